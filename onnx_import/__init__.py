@@ -1,0 +1,1 @@
+"""Convert ONNX models to readable, standalone PyTorch source."""

@@ -1,0 +1,21 @@
+"""The errors that onnx_import raises on purpose."""
+
+
+class OnnxImportError(Exception):
+    """Base of every refusal. The message names the cause and, if any, the remedy."""
+
+
+class InvalidModelError(OnnxImportError):
+    """The file is no ONNX model, or breaks the format's rules."""
+
+
+class UnsupportedError(OnnxImportError):
+    """The model is valid, but a part of it has no exact translation."""
+
+
+class LimitError(OnnxImportError):
+    """The model goes beyond a stated limit."""
+
+
+class OutputError(OnnxImportError):
+    """The output cannot be written, or writing it would lose the user's work."""

@@ -1,0 +1,1 @@
+"""The typed graph. It knows ONNX and nothing of PyTorch; protobuf stays inside."""
