@@ -19,3 +19,7 @@ class LimitError(OnnxImportError):
 
 class OutputError(OnnxImportError):
     """The output cannot be written, or writing it would lose the user's work."""
+
+
+class OptionError(OnnxImportError):
+    """An option or a setting has a wrong name or value."""
