@@ -42,7 +42,8 @@ _CODES = {
 }
 _ALIGNMENT = 64
 _BAND_BYTES = 1 << 20
-_TILE = 64
+_TILE = 16  # columns; measured against 32 to 256
+_LEAST_BAND_ROWS = 64
 
 # The checksum opens the header, and covers the file with zeros in its own place.
 _OPENING = b'{"__metadata__":{"onnx_import.checksum":"'
@@ -142,7 +143,7 @@ def _bands(array: Array) -> Iterator[Array]:
         return
     if array.flags.c_contiguous:
         array = array.reshape(-1)
-    rows = max(_BAND_BYTES * len(array) // array.nbytes, _TILE)
+    rows = max(_BAND_BYTES * len(array) // array.nbytes, _LEAST_BAND_ROWS)
     for start in range(0, len(array), rows):
         yield _contiguous(array[start : start + rows])
 
