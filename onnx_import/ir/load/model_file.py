@@ -1,0 +1,56 @@
+"""A loaded model, and access to its tensors."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from onnx import ModelProto, SparseTensorProto, TensorProto
+
+from onnx_import.ir.data import TensorData
+from onnx_import.ir.load.parse import parse_file
+from onnx_import.ir.load.side_files import SideFiles
+from onnx_import.ir.load.structure import normalise
+from onnx_import.ir.load.tensors import dense_tensor, sparse_tensor
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFile:
+    """A valid model whose graphs are sorted and whose default domain is ""."""
+
+    proto: ModelProto
+    path: Path | None
+    side_files: SideFiles
+
+    @property
+    def name(self) -> str:
+        """The file's name, without folders; empty for a model given in memory."""
+        return self.path.name if self.path else ""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The model file, then the files that hold its external data."""
+        return (self.path, *self.side_files.paths) if self.path else ()
+
+    def tensor(
+        self, tensor: TensorProto | SparseTensorProto, name: str = ""
+    ) -> TensorData:
+        """Lazy contents, with the size checked. `name` is for error messages."""
+        if isinstance(tensor, SparseTensorProto):
+            return sparse_tensor(tensor, name or tensor.values.name, self.side_files)
+        return dense_tensor(tensor, name or tensor.name, self.side_files)
+
+
+def load_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
+    """Read and check a model. External data is located but not read."""
+    if isinstance(source, ModelProto):
+        path, proto = None, ModelProto()
+        proto.CopyFrom(source)
+    else:
+        path = Path(source)
+        proto = parse_file(path)
+    file = ModelFile(proto, path, SideFiles(path))
+    for tensor in normalise(proto):
+        file.tensor(tensor)
+    return file
