@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ class TensorData:
     shape: tuple[int, ...]
     read: Callable[[], Array]
     transforms: tuple[str, ...] = ()  # what was done to the file's tensor, in order
+    # Reads only the indices from start to stop along one axis: (axis, start, stop).
+    read_part: Callable[[int, int, int], Array] | None = None
 
     @classmethod
     def of(cls, array: Array) -> TensorData:
@@ -35,6 +37,17 @@ class TensorData:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    def pieces(self, most_bytes: int) -> Iterator[Array]:
+        """Runs of rows, so that a large tensor in a file is never held whole."""
+        total = self.size * self.dtype.numpy.itemsize
+        if self.read_part is None or not self.shape or total <= most_bytes:
+            yield self.read()
+            return
+        rows = self.shape[0]
+        step = max(rows * most_bytes // total, 1)
+        for start in range(0, rows, step):
+            yield self.read_part(0, start, min(start + step, rows))
 
     def derive(
         self,
@@ -53,7 +66,13 @@ class TensorData:
 
     def transpose(self, perm: tuple[int, ...] = (1, 0)) -> TensorData:
         shape = tuple(self.shape[axis] for axis in perm)
-        return self.derive(f"transpose{perm}", lambda a: np.transpose(a, perm), shape)
+        result = self.derive(f"transpose{perm}", lambda a: np.transpose(a, perm), shape)
+        if (part := self.read_part) is None:
+            return result
+        return replace(
+            result,
+            read_part=lambda axis, *span: part(perm[axis], *span).transpose(perm),
+        )
 
     def reshape(self, shape: tuple[int, ...]) -> TensorData:
         if shape == self.shape:

@@ -42,6 +42,7 @@ _CODES = {
 }
 _ALIGNMENT = 64
 _BAND_BYTES = 1 << 20
+_MOST_READ_BYTES = 1 << 26
 _TILE = 16  # columns; measured against 32 to 256
 _LEAST_BAND_ROWS = 64
 
@@ -91,9 +92,10 @@ def _pieces(tensors: Sequence[StoredTensor]) -> Generator[memoryview, None, None
     yield memoryview(_header(ordered))
     with _progress(sum(map(_nbytes, ordered))) as advance:
         for tensor in ordered:
-            for band in _bands(_read(tensor)):
-                yield band.reshape(-1).view(np.uint8).data
-                advance(band.nbytes)
+            for array in _read(tensor):
+                for band in _bands(array):
+                    yield band.reshape(-1).view(np.uint8).data
+                    advance(band.nbytes)
 
 
 def _header(tensors: Sequence[StoredTensor]) -> bytes:
@@ -127,14 +129,16 @@ def _header(tensors: Sequence[StoredTensor]) -> bytes:
     return len(text).to_bytes(8, "little") + text
 
 
-def _read(tensor: StoredTensor) -> Array:
-    array = np.asarray(tensor.data.read())
-    promised = (tensor.data.dtype.numpy, tuple(tensor.data.shape))
-    assert (array.dtype, array.shape) == promised, (
-        f"{tensor.key} is {array.dtype}{array.shape}, not {promised}"
-    )
-    # numpy copies ml_dtypes' elements far slower than integers of their width.
-    return array.view(f"u{array.itemsize}").astype(f"<u{array.itemsize}", copy=False)
+def _read(tensor: StoredTensor) -> Iterator[Array]:
+    data = tensor.data
+    for array in map(np.asarray, data.pieces(_MOST_READ_BYTES)):
+        shape = (*array.shape[:1], *data.shape[1:]) if data.read_part else data.shape
+        promised = (data.dtype.numpy, tuple(shape))
+        assert (array.dtype, array.shape) == promised, (
+            f"{tensor.key} is {array.dtype}{array.shape}, not {promised}"
+        )
+        # numpy copies ml_dtypes' elements far slower than integers of their width.
+        yield array.view(f"u{array.itemsize}").astype(f"<u{array.itemsize}", copy=False)
 
 
 def _bands(array: Array) -> Iterator[Array]:

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from onnx import ModelProto, SparseTensorProto, TensorProto
 
+from onnx_import import hub
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.load.parse import parse_file
-from onnx_import.ir.load.side_files import SideFiles
+from onnx_import.ir.load.side_files import SideFiles, relative_location
 from onnx_import.ir.load.structure import normalise
-from onnx_import.ir.load.tensors import dense_tensor, sparse_tensor
+from onnx_import.ir.load.tensors import dense_tensor, external_location, sparse_tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +49,15 @@ def load_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
         path, proto = None, ModelProto()
         proto.CopyFrom(source)
     else:
-        path = Path(source)
+        path = hub.resolve(source)
         proto = parse_file(path)
     file = ModelFile(proto, path, SideFiles(path))
     for tensor in normalise(proto):
         file.tensor(tensor)
     return file
+
+
+def side_file_locations(path: Path) -> list[str]:
+    """The files that a model needs, relative to its folder. They need not exist yet."""
+    tensors = normalise(parse_file(path))
+    return sorted({relative_location(external_location(t)) for t in tensors})

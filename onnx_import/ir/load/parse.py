@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 import onnx
@@ -23,6 +24,11 @@ def parse_file(path: Path) -> ModelProto:
     try:
         data = _read(path)
     except FileNotFoundError:
+        if path.parts[0] in ("http:", "https:"):
+            raise InvalidModelError(
+                "The model is given as a URL. Download it first, or name a file on the "
+                "Hugging Face Hub as hf://OWNER/REPO/PATH."
+            ) from None
         if path.is_symlink():
             raise InvalidModelError(
                 f"{path} is a link to {path.readlink()}, which does not exist."
@@ -96,6 +102,7 @@ def _parse_binary(path: Path, data: bytes) -> ModelProto:
 
 def _parse_text(path: Path, data: bytes) -> ModelProto:
     start = re.sub(rb"(?m)^\s*#.*|^\xef\xbb\xbf", b"", data[:65536]).lstrip()
+    parse: Callable[[str], ModelProto]
     if start.startswith(b"{"):
         form, parse = "JSON", _parse_json
     elif re.match(rb"<|\w+\s*\(", start):
@@ -116,8 +123,12 @@ def _parse_text(path: Path, data: bytes) -> ModelProto:
     except Exception as error:  # the parsers have no common error type
         raise InvalidModelError(
             f"{path} looks like {form}, but is no ONNX model in that form, "
-            f"or is truncated: {str(error).splitlines()[0][:300]}"
+            f"or is truncated: {_first_line(error)}"
         ) from None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0][:300]
 
 
 def _parse_json(text: str) -> ModelProto:

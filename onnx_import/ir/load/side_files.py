@@ -5,10 +5,14 @@ from __future__ import annotations
 import os
 import posixpath
 import stat
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from onnx_import.errors import InvalidModelError
+from onnx_import.ir.data import Array
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +21,27 @@ class SideFile:
     real_path: Path  # with links followed
     size: int
 
+    def read(self, offsets: Sequence[int], length: int) -> Array:
+        """`length` bytes from each offset. A memory map would keep its pages resident."""
+        data = np.empty((len(offsets), length), np.uint8)
+        try:
+            with self.real_path.open("rb") as file:
+                for offset, run in zip(offsets, data):
+                    file.seek(offset)
+                    if file.readinto(run.data) < length:
+                        raise InvalidModelError(f"{self.path} shrank while in use.")
+        except OSError as error:
+            raise InvalidModelError(
+                f"Cannot read {self.path}: {error.strerror}."
+            ) from None
+        return data.ravel()
+
 
 def relative_location(location: str) -> str:
     """`location` as a normalised path that stays below the folder it starts from."""
     relative = posixpath.normpath(location.replace("\\", "/"))
     if relative.partition("/")[0] in ("", "..") or relative[1:3] == ":/":
-        raise _outside(location, "is an absolute path or lies")
+        raise _outside(location, "has a path that is absolute or leads")
     return relative
 
 
@@ -73,7 +92,7 @@ class SideFiles:
             )
         real_path = _real(path)
         allowed = real_path.is_relative_to(_real(folder))
-        if not allowed and not _is_cached_blob(path, _real(folder)):
+        if not allowed and not _is_cached_blob(real_path, _real(folder)):
             raise _outside(location, "is a link that leads")
         if not real_path.exists():
             raise InvalidModelError(
@@ -97,9 +116,13 @@ def _folders(model_path: Path) -> list[Path]:
     return [model_path.parent, (model_path.parent / model_path.readlink()).parent]
 
 
-def _is_cached_blob(path: Path, folder: Path) -> bool:
-    """Whether `path` links from a Hugging Face snapshot to its repository's blobs."""
-    return any(
-        parent.name == "snapshots" and _real(path).parent == parent.parent / "blobs"
-        for parent in folder.parents
-    )
+def _is_cached_blob(real_path: Path, folder: Path) -> bool:
+    """Whether `folder` is in a Hugging Face snapshot, and `real_path` in its blobs."""
+    for repository in (p.parent for p in folder.parents if p.name == "snapshots"):
+        if real_path.parent == repository / "blobs":
+            return True
+        # Newer caches link a repository's blobs on to a store that all of them share.
+        is_shared = real_path.parent.parent == repository.parent / "blobs"
+        if is_shared and "--" in repository.name:
+            return True
+    return False

@@ -224,7 +224,8 @@ class _Walk:
         if not attribute.type:  # the first exporters left it out
             for field, _ in attribute.ListFields():
                 attribute.type = _ATTRIBUTE_TYPES.get(field.name, attribute.type)
-        kind, captures = attribute.type, {}
+        kind = attribute.type
+        captures: _Captures = {}
         if kind == AttributeProto.TENSOR:
             self._tensors([attribute.t])
         elif kind == AttributeProto.TENSORS:

@@ -48,7 +48,7 @@ def dense_tensor(tensor: TensorProto, name: str, side_files: SideFiles) -> Tenso
     if dtype == DType.STRING:
         read = _strings(tensor, count, owner)
     elif tensor.data_location == TensorProto.EXTERNAL:
-        read = _external(tensor, dtype, count, owner, side_files)
+        return _external(tensor, dtype, shape, owner, side_files)
     elif stored := len(tensor.raw_data):
         _expect(stored, _byte_count(dtype, count), "bytes", owner)
 
@@ -165,13 +165,25 @@ def _typed(
     return read
 
 
-def _external(
-    tensor: TensorProto, dtype: DType, count: int, owner: str, side_files: SideFiles
-) -> Callable[[], Array]:
-    entries = {entry.key: entry.value for entry in tensor.external_data}
-    location = entries.get("location")
+def external_location(tensor: TensorProto) -> str:
+    location = {e.key: e.value for e in tensor.external_data}.get("location")
     if not location or not isinstance(location, str):
-        raise InvalidModelError(f"{owner} is external, but has no valid location.")
+        raise InvalidModelError(
+            f"Tensor {tensor.name!r} is stored as external data, but has no valid location."
+        )
+    return location
+
+
+def _external(
+    tensor: TensorProto,
+    dtype: DType,
+    shape: tuple[int, ...],
+    owner: str,
+    side_files: SideFiles,
+) -> TensorData:
+    count = math.prod(shape)
+    entries = {entry.key: entry.value for entry in tensor.external_data}
+    location = external_location(tensor)
     file = side_files.find(location)
     needed = _byte_count(dtype, count)
     offset, length = (_extent(entries, key, owner) for key in ("offset", "length"))
@@ -184,15 +196,17 @@ def _external(
         )
 
     def read() -> Array:
-        # Not memory-mapped: mapped pages would count as ours until the end.
-        try:
-            data = np.fromfile(file.real_path, np.uint8, needed, offset=offset)
-        except OSError as error:
-            raise InvalidModelError(f"Cannot read {file.path}: {error}") from None
-        _expect(len(data), needed, "bytes", owner)
-        return _decode(data, dtype, count)
+        return _decode(file.read([offset], needed), dtype, count).reshape(shape)
 
-    return read
+    def read_part(axis: int, start: int, stop: int) -> Array:
+        stride = _byte_count(dtype, math.prod(shape[axis + 1 :]))
+        starts = range(offset + start * stride, offset + needed, shape[axis] * stride)
+        part = (*shape[:axis], stop - start, *shape[axis + 1 :])
+        data = file.read(starts, (stop - start) * stride)
+        return _decode(data, dtype, math.prod(part)).reshape(part)
+
+    is_packed = dtype.bits < 8
+    return TensorData(dtype, shape, read, read_part=None if is_packed else read_part)
 
 
 def _extent(entries: dict[str, str], key: str, owner: str) -> int:
@@ -203,9 +217,8 @@ def _extent(entries: dict[str, str], key: str, owner: str) -> int:
 
 
 def _why_short(file: SideFile) -> str:
-    with file.real_path.open("rb") as stream:
-        found = foreign.by_signature(stream.read(foreign.HEAD_BYTES))
-    if found:
+    head = file.read([0], min(file.size, foreign.HEAD_BYTES))
+    if found := foreign.by_signature(head.tobytes()):
         return "It is {}. {}".format(*found)
     return "It is truncated or belongs to another model; download it again."
 
