@@ -123,3 +123,23 @@ def _swap_in(staged: OutputPaths, targets: OutputPaths) -> None:
             elif not new.exists():
                 target.unlink()
         raise
+
+
+def find_output(folder: Path, name: str | None) -> OutputPaths:
+    """The generated files in a folder; without a name, the default or the only ones."""
+    if name is None:
+        names = sorted(
+            weights.stem
+            for weights in folder.glob("*.safetensors")
+            if weights.with_suffix(".py").is_file()
+        )
+        if len(names) > 1 and Options.name not in names:
+            raise OutputError(f"{folder} holds {', '.join(names)}. Choose with --name.")
+        name = names[0] if len(names) == 1 else Options.name
+    paths = output_paths(folder, name)
+    for path in paths:
+        if not path.is_file():
+            raise OutputError(
+                f"{path} does not exist. Run `onnx-import convert` first."
+            )
+    return paths

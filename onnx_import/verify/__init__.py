@@ -1,0 +1,1 @@
+"""Compare generated files with the ONNX model that they came from."""

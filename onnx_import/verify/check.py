@@ -1,0 +1,212 @@
+"""The steps of `verify`: get expected outputs, run the files, judge, and explain."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from onnx_import.ir.load import ModelFile
+from onnx_import.options import Options
+from onnx_import.output.folder import OutputPaths
+from onnx_import.verify import stored
+from onnx_import.verify.cases import Case, CaseFinder, random_operators
+from onnx_import.verify.compare import compare, is_identical
+from onnx_import.verify.diagnose import Diagnosis
+from onnx_import.verify.generated import Generated, GeneratedFault
+from onnx_import.verify.oracle import ONNXRUNTIME, REFERENCE, Rejected, Runtime
+from onnx_import.verify.precision import Precision
+from onnx_import.verify.report import (
+    CannotCheck,
+    CaseResult,
+    OutputResult,
+    Report,
+    Verdict,
+)
+
+_REPEATS = 8  # runs that must agree before an output counts as not random
+_MOST_NOISE = 0.5  # of an output's scale; with more, nearly any values would pass
+
+
+def verify(
+    file: ModelFile,
+    paths: OutputPaths,
+    options: Options,
+    *,
+    inputs: Path | None = None,
+    dims: Mapping[str, int] | None = None,
+) -> Report:
+    """Compare the files at `paths` with `file`, to which `options` have been applied."""
+    report = Report()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        diagnosis = Diagnosis(file, paths, options, Path(scratch))
+        report.faults += diagnosis.changed_weights()
+        outputs = [value.name for value in file.proto.graph.output]
+        try:
+            model = Generated(paths.source, options.class_name, outputs)
+            runtime, cases = _expectations(file, inputs, dims or {}, report)
+            _Judge(file, runtime, cases, diagnosis, report).judge(model)
+        except CannotCheck as obstacle:
+            report.obstacles.append(str(obstacle))
+        except GeneratedFault as fault:
+            report.faults.append(str(fault))
+        if report.verdict is Verdict.MISMATCH:
+            report.faults += diagnosis.cause()
+        elif diagnosis.is_edited:
+            report.notes.append(f"{paths.source} was edited after it was generated.")
+    return report
+
+
+def _expectations(
+    file: ModelFile, inputs: Path | None, dims: Mapping[str, int], report: Report
+) -> tuple[Runtime | None, list[Case]]:
+    """Cases from the best oracle there is; the runtime is None for stored outputs."""
+    feed = None if inputs is None else stored.read_inputs(inputs, file.proto)
+
+    def ask(runtime: Runtime) -> list[Case] | str:
+        """The cases, or why the runtime cannot load the model."""
+        with contextlib.ExitStack() as stack:
+            try:
+                run = stack.enter_context(runtime.open(file))
+            except Rejected as error:
+                return f"{runtime.name} cannot run this model ({error})"
+            finder = CaseFinder(file, run, dims)
+            try:
+                cases = finder.find() if feed is None else [Case(feed, run(feed))]
+            except Rejected as error:
+                if feed is not None:
+                    raise CannotCheck(
+                        f"{runtime.name} rejects {inputs}: {error}"
+                    ) from None
+                raise CannotCheck(
+                    f"no inputs were found that {runtime.name} accepts ({error}). "
+                    "Give sizes with --dim, or values with --inputs."
+                ) from None
+        report.notes += finder.notes
+        return cases
+
+    first = ask(ONNXRUNTIME)
+    if not isinstance(first, str):
+        report.oracle = ONNXRUNTIME.name
+        return ONNXRUNTIME, first
+    if (
+        inputs
+        and feed is not None
+        and (outputs := stored.read_outputs(inputs, file.proto))
+    ):
+        report.oracle = f"the one stored in {inputs}"
+        report.notes.append(f"{first}, so the stored outputs stand in.")
+        return None, [Case(feed, outputs)]
+    second = ask(REFERENCE)
+    if isinstance(second, str):
+        raise CannotCheck(
+            f"{first}, and {second}. Give --inputs a test_data_set folder with outputs."
+        )
+    report.oracle = f"{REFERENCE.name}, the fallback oracle"
+    report.notes.append(
+        f"{first}, so {REFERENCE.name} stands in. It is wrong on some operators."
+    )
+    return REFERENCE, second
+
+
+class _Judge:
+    def __init__(
+        self,
+        file: ModelFile,
+        runtime: Runtime | None,
+        cases: list[Case],
+        diagnosis: Diagnosis,
+        report: Report,
+    ) -> None:
+        self._file, self._runtime, self._cases = file, runtime, cases
+        self._diagnosis, self._report = diagnosis, report
+        self._precision = Precision.of(file)
+        self._random_operators = random_operators(file)
+
+    def judge(self, model: Generated) -> None:
+        failures, tolerance = [], self._precision.tolerance
+        for index, case in enumerate(self._cases):
+            actual = model(case.feed)
+            edited = self._diagnosis.changed_outputs(model, case, tolerance)
+            results = [
+                self._output(index, name, actual[name], name in edited)
+                for name in case.expected
+            ]
+            self._report.cases.append(CaseResult(str(case), results))
+            if wrong := [r.name for r in results if r.verdict is Verdict.MISMATCH]:
+                failures.append((case, wrong))
+        if not any(case.has_numbers for case in self._cases):
+            self._obstacle("the outputs are all NaN on these inputs. Give --inputs.")
+        if failures and self._runtime:
+            # The search keeps every value in memory, so take the smallest inputs.
+            case, wrong = min(failures, key=lambda failure: failure[0].size)
+            self._report.faults += self._diagnosis.first_wrong_node(
+                model, self._runtime, case, wrong, tolerance
+            )
+
+    def _output(self, index: int, name: str, actual: Any, edited: bool) -> OutputResult:
+        expected, tolerance = (
+            self._cases[index].expected[name],
+            self._precision.tolerance,
+        )
+        difference = compare(actual, expected, tolerance)
+        if difference.is_close and not edited:
+            return OutputResult(name, Verdict.MATCH, str(difference))
+        if name in self._random_outputs[index]:
+            self._obstacle(
+                f"the model is random ({', '.join(self._random_operators)}). "
+                "If an input switches that off, give it with --inputs."
+            )
+            return OutputResult(name, Verdict.UNCHECKED, "it differs from run to run")
+        noise = self._noise[index].get(name, 0.0)
+        is_explained = difference.error <= noise or (
+            compare(
+                actual, expected, dataclasses.replace(tolerance, noise=noise)
+            ).is_close
+        )
+        if not is_explained:
+            return OutputResult(name, Verdict.MISMATCH, str(difference))
+        if edited:
+            return OutputResult(
+                name, Verdict.MISMATCH, f"{difference}; an edit changed it"
+            )
+        if noise > _MOST_NOISE * difference.scale:
+            self._obstacle(
+                f"on these inputs rounding errors decide {name!r}. Give realistic "
+                "ones with --inputs, or cut the model before it with --cut-output."
+            )
+            return OutputResult(name, Verdict.UNCHECKED, str(difference))
+        detail = f"{difference}; rounding in this model explains up to {noise:.2g}"
+        return OutputResult(name, Verdict.MATCH, detail)
+
+    def _obstacle(self, text: str) -> None:
+        if text not in self._report.obstacles:
+            self._report.obstacles.append(text)
+
+    @functools.cached_property
+    def _random_outputs(self) -> list[set[str]]:
+        if not self._random_operators:
+            return [set() for _ in self._cases]
+        if self._runtime is not ONNXRUNTIME:  # the others may repeat one seeded draw
+            return [set(case.expected) for case in self._cases]
+        with self._runtime.open(self._file) as run:
+            return [
+                {
+                    name
+                    for _ in range(_REPEATS)
+                    for name, value in run(case.feed).items()
+                    if not is_identical(value, case.expected[name])
+                }
+                for case in self._cases
+            ]
+
+    @functools.cached_property
+    def _noise(self) -> list[dict[str, float]]:
+        with contextlib.suppress(Rejected):
+            if self._runtime:
+                return self._precision.noise(self._file, self._runtime, self._cases)
+        return [{} for _ in self._cases]

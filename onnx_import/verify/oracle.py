@@ -1,0 +1,93 @@
+"""The runtimes that say what an ONNX model computes."""
+
+from __future__ import annotations
+
+import contextlib
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from onnx_import import protos
+from onnx_import.ir.data import Array
+from onnx_import.ir.load import ModelFile
+from onnx_import.verify.report import CannotCheck, brief
+from onnx_import.verify.runnable import write_runnable
+
+Feed = dict[str, Any]
+Run = Callable[[Feed], dict[str, Any]]  # values by name, in and out
+
+
+class Rejected(Exception):
+    """The runtime does not take this model, or these inputs."""
+
+
+def _start_onnxruntime(path: Path, model: onnx.ModelProto) -> Run:
+    import onnxruntime
+
+    for value in (*protos.fed_inputs(model), *model.graph.output):
+        kind = protos.tensor_type(value.type)
+        if kind is not None and kind.elem_type >= onnx.TensorProto.BFLOAT16:
+            raise TypeError(f"its Python API cannot carry the type of {value.name!r}")
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = (
+        onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    )
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(
+        path, options, providers=["CPUExecutionProvider"]
+    )
+    names = [output.name for output in session.get_outputs()]
+    return lambda feed: dict(zip(names, session.run(names, feed)))
+
+
+def _start_reference(path: Path, model: onnx.ModelProto) -> Run:
+    from onnx.reference import ReferenceEvaluator
+
+    evaluator = ReferenceEvaluator(onnx.load(path))
+    return lambda feed: dict(zip(evaluator.output_names, evaluator.run(None, feed)))
+
+
+@dataclass(frozen=True)
+class Runtime:
+    name: str
+    _start: Callable[[Path, onnx.ModelProto], Run]
+
+    @contextlib.contextmanager
+    def open(
+        self,
+        file: ModelFile,
+        *,
+        expose: Sequence[str] = (),
+        disturb: Callable[[Array], Array] | None = None,
+    ) -> Iterator[Run]:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            try:
+                path = write_runnable(
+                    file, Path(folder), expose=expose, disturb=disturb
+                )
+            except OSError as error:
+                raise CannotCheck(
+                    f"no room for a copy of the model: {error}"
+                ) from error
+            with _rejecting():
+                run = self._start(path, file.proto)
+            yield _rejecting()(run)
+
+
+@contextlib.contextmanager
+def _rejecting() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except Exception as error:  # neither runtime has a base class for its errors
+        raise Rejected(brief(error)) from error
+
+
+ONNXRUNTIME = Runtime("onnxruntime", _start_onnxruntime)
+REFERENCE = Runtime("onnx.reference", _start_reference)
