@@ -1,0 +1,3 @@
+from onnx_import.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Generating the models that a project lists in its pyproject.toml."""

@@ -1,0 +1,72 @@
+"""Bringing a target up to date, or telling how it is stale.
+
+A target is always translated and compared. That also notices a change of side files,
+of a plugin or of onnx-import itself, which timestamps would miss.
+"""
+
+from __future__ import annotations
+
+import difflib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from onnx_import.build.config import Target, blaming
+from onnx_import.convert import prepare, translate
+from onnx_import.ir.load import load_model
+from onnx_import.output import write_output
+from onnx_import.output.source import read_source, with_header
+from onnx_import.output.weights import expected_checksum, intact_checksum
+from onnx_import.translation import Translation
+
+
+def build_target(target: Target, *, force: bool = False) -> bool:
+    """Write the target's files unless they are current, and say whether it did."""
+    with blaming(target.model):
+        file = prepare(target.model, target.options)
+        translation = translate(file, target.options)
+    if not any(_differences(target, translation)):
+        return False
+    write_output(
+        translation,
+        target.out_dir,
+        target.options.name,
+        force=force,
+        protected=file.files,
+        options=target.options,
+    )
+    return True
+
+
+def staleness(target: Target) -> list[str]:
+    """Lines that show what building would change."""
+    with blaming(target.model):
+        file = prepare(target.model, target.options)
+        return list(_differences(target, translate(file, target.options)))
+
+
+def _differences(target: Target, translation: Translation) -> Iterator[str]:
+    source, weights = target.paths
+    name = os.path.relpath(source)
+    if source.is_file():
+        old, new = read_source(source), with_header(translation.source, target.options)
+        yield from difflib.unified_diff(
+            old.split("\n"), new.split("\n"), name, f"{name} (generated)", lineterm=""
+        )
+    else:
+        yield f"{name} is missing"
+    if not weights.is_file():
+        yield f"{os.path.relpath(weights)} is missing"
+    elif intact_checksum(weights) != expected_checksum(translation.tensors):
+        yield f"{os.path.relpath(weights)} differs from the model's weights"
+
+
+def source_files(targets: Iterable[Target], root: Path) -> list[str]:
+    """What an sdist must hold for its wheel to be built, relative to `root`."""
+    files: list[Path] = []
+    for target in targets:
+        if isinstance(target.model, Path):
+            files += load_model(target.model).files
+        files += [Path(p) for p in target.options.plugins if p.endswith(".py")]
+    relative = (Path(os.path.relpath(file, root)) for file in files)
+    return sorted({path.as_posix() for path in relative if ".." not in path.parts})

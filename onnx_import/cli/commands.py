@@ -1,0 +1,216 @@
+"""The subcommands. Each imports what it needs when it runs, to start quickly."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from onnx_import.cli.flags import (
+    conversion_flags,
+    force_flag,
+    options_from,
+    verification_flags,
+)
+from onnx_import.errors import OnnxImportError
+from onnx_import.options import Options
+
+if TYPE_CHECKING:
+    from onnx_import.ir.load import ModelFile
+    from onnx_import.output.folder import OutputPaths
+
+_FOLDER = click.Path(path_type=Path)
+
+
+def _say(text: str, *, err: bool = False) -> None:
+    """Names come from the model, and must not reach a terminal as control codes."""
+    controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+    if text:
+        click.echo(re.sub(controls, lambda found: repr(found[0])[1:-1], text), err=err)
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on it
+        except (OnnxImportError, OSError) as error:
+            _say(f"Error: {error}", err=True)
+            sys.exit(1)
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="onnx-import")
+def cli() -> None:
+    """Convert ONNX models to readable, standalone PyTorch source."""
+
+
+@cli.command()
+@click.argument("model")
+@click.option("-o", "--out-dir", required=True, type=_FOLDER, help="The output folder.")
+@force_flag
+@conversion_flags
+@click.option("--verify", is_flag=True, help="Compare the result with onnxruntime.")
+@verification_flags
+def convert(
+    model: str,
+    out_dir: Path,
+    force: bool,
+    verify: bool,
+    samples: Path | None,
+    sizes: dict[str, int],
+    **flags: Any,
+) -> None:
+    """Write MODEL as model.py and model.safetensors.
+
+    MODEL is a file, or hf://OWNER/REPO/PATH on the Hugging Face Hub.
+    """
+    options = options_from(flags)
+    if verify:
+        _check_can_verify(samples, sizes)
+    elif samples or sizes:
+        raise click.UsageError(
+            "--inputs and --dim need --verify. To change the model itself, "
+            "use --cut-input or --fix-dim."
+        )
+    from onnx_import.convert import prepare, translate
+    from onnx_import.output import write_output
+
+    file = prepare(model, options)
+    paths = write_output(
+        translate(file, options),
+        out_dir,
+        options.name,
+        force=force,
+        protected=file.files,
+        options=options,
+    )
+    _say(f"Wrote {paths.source} and {paths.weights}")
+    if verify:
+        _verify(file, paths, options, samples, sizes)
+    else:
+        _say(_next_steps(model, out_dir, options))
+
+
+def _next_steps(model: str, out_dir: Path, options: Options) -> str:
+    command = ["onnx-import", "verify", model, str(out_dir)]
+    if options.name != Options.name:
+        command += ["--name", options.name]
+    module, where = options.name, f", with {out_dir} on Python's path"
+    if not out_dir.is_absolute() and all(map(str.isidentifier, out_dir.parts)):
+        module, where = ".".join([*out_dir.parts, module]), ""
+    return (
+        f"\nVerify it:\n    {shlex.join(command)}\n"
+        f"\nUse it{where}:\n    from {module} import {options.class_name}\n"
+        f"    model = {options.class_name}.from_pretrained()"
+    )
+
+
+@cli.command()
+@click.argument("model")
+@click.argument("out_dir", metavar="DIR", type=_FOLDER)
+@click.option("--name", help="The name of the two files, if DIR holds several models.")
+@verification_flags
+def verify(
+    model: str,
+    out_dir: Path,
+    name: str | None,
+    samples: Path | None,
+    sizes: dict[str, int],
+) -> None:
+    """Compare the files in DIR with MODEL in onnxruntime.
+
+    Exits with 1 on a mismatch, and when it could not check.
+    """
+    _check_can_verify(samples, sizes)
+    from onnx_import.convert import prepare
+    from onnx_import.output.folder import find_output
+    from onnx_import.output.source import recorded_options
+
+    paths = find_output(out_dir, name)
+    options = recorded_options(paths.source)
+    _verify(prepare(model, options), paths, options, samples, sizes)
+
+
+def _check_can_verify(samples: Path | None, sizes: dict[str, int]) -> None:
+    if samples and sizes:
+        raise click.UsageError("--dim has no effect on the values given with --inputs.")
+    needed = ("torch", "safetensors", "onnxruntime")
+    if missing := [name for name in needed if importlib.util.find_spec(name) is None]:
+        raise OnnxImportError(
+            f"verifying needs {', '.join(missing)}. "
+            "Install onnx-import with its [verify] extra."
+        )
+
+
+def _verify(
+    file: ModelFile,
+    paths: OutputPaths,
+    options: Options,
+    samples: Path | None,
+    sizes: dict[str, int],
+) -> None:
+    from onnx_import.verify import check
+    from onnx_import.verify.report import Verdict
+
+    report = check.verify(file, paths, options, inputs=samples, dims=sizes)
+    failed = report.verdict is not Verdict.MATCH
+    _say(report.details())
+    _say(report.conclusion(), err=failed)
+    if failed:
+        sys.exit(1)
+
+
+@cli.command()
+@click.argument("model")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option(
+    "--ir", is_flag=True, help="Add the typed graph, with every value's name."
+)
+@conversion_flags
+def inspect(model: str, as_json: bool, ir: bool, **flags: Any) -> None:
+    """Describe MODEL, and what converting it would give."""
+    options = options_from(flags)
+    from onnx_import.convert import prepare
+    from onnx_import.summary import format_summary, summarise
+
+    summary = summarise(prepare(model, options), options, with_ir=ir)
+    _say(json.dumps(summary, indent=2) if as_json else format_summary(summary))
+
+
+@cli.command()
+@click.argument("project", default=".", type=click.Path(exists=True, path_type=Path))
+@click.option("--check", is_flag=True, help="Write nothing; exit with 1 if stale.")
+@force_flag
+def build(project: Path, check: bool, force: bool) -> None:
+    """Generate the models listed in pyproject.toml.
+
+    PROJECT is that file or its folder, by default the current one.
+    """
+    if check and force:
+        raise click.UsageError("--check writes nothing, so --force has no effect.")
+    from onnx_import.build.config import read_targets
+    from onnx_import.build.steps import build_target, staleness
+
+    stale = []
+    for target in read_targets(project):
+        source = os.path.relpath(target.paths.source)
+        if not check:
+            wrote = build_target(target, force=force)
+            _say(f"Wrote {source} and its weights" if wrote else f"{source} is current")
+        elif differences := staleness(target):
+            stale.append(source)
+            _say("\n".join(differences))
+        else:
+            _say(f"{source} is current")
+    if stale:
+        _say(f"Stale: {', '.join(stale)}. Run `onnx-import build`.", err=True)
+        sys.exit(1)
