@@ -1,1 +1,22 @@
 """Convert ONNX models to readable, standalone PyTorch source."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from onnx_import.errors import OnnxImportError
+
+if TYPE_CHECKING:
+    from onnx_import.convert import generate, load
+
+__all__ = ["OnnxImportError", "generate", "load"]
+
+# Imported on first use, so that `--help` and a build with nothing to do start quickly.
+_HOMES = {"generate": "convert", "load": "convert"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""From the typed graph to PyTorch source. It knows nothing of protobuf."""

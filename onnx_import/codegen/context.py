@@ -1,0 +1,288 @@
+"""What an emitter may ask: operands in the form it needs, layers, and helpers."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import ml_dtypes
+
+from onnx_import.codegen import helpers
+from onnx_import.codegen.dtypes import annotation, python_values, torch_dtype
+from onnx_import.codegen.initial import is_structural
+from onnx_import.codegen.leaves import DEVICE, FLOAT_DTYPE
+from onnx_import.codegen.members import Members, Weight
+from onnx_import.codegen.names import SELF, torch
+from onnx_import.codegen.precision import Precision
+from onnx_import.codegen.protocol import emitter_for
+from onnx_import.codegen.python.expr import Expr, Literal, Name, Var, lift
+from onnx_import.codegen.python.statements import Assign, Block, Statement
+from onnx_import.codegen.shapes import size_expr, truth_expr
+from onnx_import.errors import InvalidModelError, OnnxImportError
+from onnx_import.ir.build import MALFORMED
+from onnx_import.ir.data import TensorData
+from onnx_import.ir.dtypes import DType
+from onnx_import.ir.graph import Graph, Node, Role, Value
+from onnx_import.ir.nodes.arithmetic import Binary
+from onnx_import.ir.origin import Origin
+from onnx_import.ir.shapes import length
+from onnx_import.ir.sizes import Dim, symbols
+
+_USES = {"Add": "bias", "Sub": "bias", "Mul": "scale", "Div": "scale"}
+
+
+class Context:
+    """The one place that decides whether a value is a literal, a Python int or a tensor."""
+
+    device = DEVICE  # for tensors made in forward()
+    training = SELF.training
+
+    def __init__(self, graph: Graph) -> None:
+        self.members = Members()
+        self.precision = Precision(graph)
+        self.readers = graph.readers()
+        self.values: dict[Var, list[Value]] = {}  # what each variable holds
+        self.statements: Block = []
+        self.node: Node | None = None
+        self._read_symbols = set(
+            symbols(
+                d for v in self.readers if v.sizes is not None for d in v.sizes.flat
+            )
+        )
+        self._variables: dict[Value, Expr] = {}
+        self._unpinned: dict[Value, Expr] = {}
+
+    @property
+    def origin(self) -> Origin:
+        return self.node.origin if self.node else Origin("")
+
+    # Operands
+
+    def tensor(self, value: Value) -> Expr:
+        """The value as it crosses forward()'s boundary: a tensor, list, dict or None."""
+        is_pinned = self.precision.is_pinned(self.node)
+        if value in self._unpinned and not is_pinned:
+            return self._unpinned[value]
+        if value.sizes is not None:
+            exprs = [self._element(value, dim) for dim in value.sizes.flat]
+            dtype = torch_dtype(value.dtype) if value.dtype is DType.INT32 else None
+            if value.rank == 0:
+                return torch.full((), exprs[0], dtype=dtype, device=DEVICE)
+            made = torch.tensor(exprs, dtype=dtype, device=DEVICE)
+            return made if value.rank == 1 else made.reshape(*value.sizes.shape)
+        if value.data is None:
+            return self._variables[value]
+        trainable = self.is_weight(value) and not is_pinned
+        return self.members.tensor(
+            value, self.origin.scope, self._use(value), trainable=trainable
+        )
+
+    def optional(self, value: Value | None) -> Expr | None:
+        return None if value is None else self.tensor(value)
+
+    def is_weight(self, value: Value) -> bool:
+        """Whether a constant is trained, as opposed to part of the architecture."""
+        if value.role is not Role.UNKNOWN:
+            return value.role is Role.PARAMETER
+        assert value.data is not None
+        return not is_structural(value.data)
+
+    def is_number(self, value: Value) -> bool:
+        """Whether `scalar` gives the value without reading a tensor."""
+        is_complex = value.known is not None and value.known.dtype.kind == "c"
+        return value.known is not None and value.known.size == 1 and not is_complex
+
+    def operand(self, value: Value, beside: Value) -> Expr:
+        """A Python number where that broadcasts with `beside` alike, else a tensor."""
+        if self.is_number(value) and (value.rank or 0) <= (beside.rank or 0):
+            return self.scalar(value)
+        return self.tensor(value)
+
+    def scalar(self, value: Value) -> Expr:
+        """A one-element value as a Python number."""
+        if value.sizes is not None:
+            return self._element(value, value.sizes.item())
+        if value.array is None:
+            return self.tensor(value).item()
+        number = python_values(value.array.reshape(()))
+        if self.precision.follows(value) and abs(number) > 1e4:
+            # A mask's fill value must not overflow in a narrower type.
+            if abs(value.array.item()) == ml_dtypes.finfo(value.dtype.numpy).max:
+                limits = torch.finfo(FLOAT_DTYPE)
+                return limits.min if number < 0 else limits.max
+        return Literal(number)
+
+    def int(self, value: Value) -> Expr:
+        if value.dims is not None:
+            return size_expr(value.dims[0])
+        return Name("int")(self.tensor(value))
+
+    def int_list(self, value: Value) -> list[Expr] | None:
+        """A vector as one Python int per element, or None if its length is unknown."""
+        if value.dims is not None:
+            return [size_expr(dim) for dim in value.dims]
+        if (count := length(value)) is None:
+            return None
+        if count <= 1:
+            return [self.int(value)] if count else []
+        return list(self.unpack(self.ints(value), ["size"] * count, "int"))
+
+    def ints(self, value: Value) -> Expr:
+        """A vector as a Python sequence of ints."""
+        if value.dims is not None:
+            return lift(tuple(map(size_expr, value.dims)))
+        vector = self.tensor(value)
+        return (vector if value.rank == 1 else vector.flatten()).tolist()
+
+    def dim(self, dim: Dim) -> Expr:
+        return size_expr(dim)
+
+    def size(self, value: Value, axis: builtins.int) -> Expr:
+        """The length of an axis, as a literal if it is fixed."""
+        if value.shape is not None and isinstance(dim := value.dim(axis), builtins.int):
+            return Literal(dim)
+        return self.tensor(value).shape[axis]
+
+    def dtype(self, value: Value) -> Expr:
+        """The torch dtype that `value` has at run time, after any `model.to(dtype)`."""
+        return (
+            FLOAT_DTYPE if self.precision.follows(value) else torch_dtype(value.dtype)
+        )
+
+    def like(self, value: Value) -> dict[str, Expr]:
+        """The keywords that make a new tensor with the dtype and device of `value`."""
+        return {"dtype": self.dtype(value), "device": DEVICE}
+
+    def wants(self, output: Value) -> bool:
+        """Whether anything may read this output or its sizes."""
+        if output in self.readers:
+            return True
+        return any(
+            size.atom in self._read_symbols for _, size in output.dynamic_sizes()
+        )
+
+    def suggest(self, value: Value | None, name: str) -> None:
+        """Offer a name for the variable that holds an operand."""
+        var = self._unpinned.get(value) or self._variables.get(value)  # type: ignore[arg-type]
+        if isinstance(var, Var) and not var.hint:
+            var.hint = name
+
+    def _element(self, value: Value, dim: Dim) -> Expr:
+        return truth_expr(dim) if value.dtype is DType.BOOL else size_expr(dim)
+
+    def _use(self, value: Value) -> str:
+        if isinstance(self.node, Binary) and value.dtype.is_float:
+            return _USES.get(self.node.op, "constant")
+        fields = self.node.fields() if self.node else {}
+        name = next((name for name, field in fields.items() if field is value), "")
+        return (
+            name if len(name) > 1 else "weight" if self.is_weight(value) else "constant"
+        )
+
+    # Members and helpers
+
+    def layer(
+        self,
+        init: Expr,
+        hint: str = "",
+        /,
+        **weights: Value | Weight | TensorData | None,
+    ) -> Expr | None:
+        """A submodule built by `init`, with a weight for each key of its state_dict.
+
+        None if a weight is computed, or is tied to another layer: then use a function.
+        """
+        stored = {}
+        for key, weight in weights.items():
+            if isinstance(weight, Value):
+                if weight.data is None:
+                    return None
+                stored[key] = Weight.of(weight)
+            elif weight is not None:
+                stored[key] = weight if isinstance(weight, Weight) else Weight(weight)
+        return self.members.layer(init, stored, self.origin.scope, hint)
+
+    def buffer(self, data: TensorData, hint: str) -> Expr:
+        """A table that the emitter made, kept in the weights file."""
+        return self.members.buffer(data, self.origin.scope, hint)
+
+    def attribute(self, init: Any, hint: str) -> Expr:
+        """A plain attribute that is built once, in `__init__`."""
+        return self.members.attribute(lift(init), self.origin.scope, hint)
+
+    def helper(self, name: str) -> Expr:
+        """A function or class of codegen/runtime, which is copied into the file."""
+        return helpers.use(name)
+
+    # Statements
+
+    def emit(self, statement: Statement) -> None:
+        statement.tag = self.origin
+        self.statements.append(statement)
+
+    def let(self, expr: Any, hint: str = "", annotation: str = "Tensor") -> Expr:
+        """A variable for an expression that is used more than once."""
+        expr = lift(expr)
+        if not expr.parts:
+            return expr
+        var = Var(hint, annotation)
+        self.emit(Assign(var, expr))
+        return var
+
+    def unpack(
+        self,
+        expr: Expr,
+        hints: builtins.int | Sequence[str],
+        annotation: str = "Tensor",
+    ) -> list[Var]:
+        """One variable per item of a tuple: `hints` is their count, or their names."""
+        names = [""] * hints if isinstance(hints, builtins.int) else hints
+        targets = [Var(hint, annotation) for hint in names]
+        self.emit(Assign(tuple(targets), expr))
+        return targets
+
+    def bind(self, value: Value, expr: Expr) -> None:
+        """Let `expr` stand for `value` from here on."""
+        if not isinstance(expr, Var):
+            self.emit(Assign(var := Var(), expr))
+            expr = var
+        expr.annotation = annotation(value.type)
+        self._variables[value] = expr
+        self.values.setdefault(expr, []).append(value)
+        readers = self.readers.get(value, ())
+        if value in self.precision.pinned and not all(
+            map(self.precision.is_pinned, readers)
+        ):
+            self._unpinned[value] = cast = Var(expr.hint, "Tensor")
+            self.emit(Assign(cast, expr.to(FLOAT_DTYPE)))
+            self.values[cast] = [Value(value.type)]
+
+    @contextlib.contextmanager
+    def block(self) -> Iterator[Block]:
+        """Collect what is emitted meanwhile, as the body of an `if` or a loop."""
+        outer, self.statements = self.statements, []
+        try:
+            yield self.statements
+        finally:
+            self.statements = outer
+
+    def emit_nodes(self, graph: Graph) -> None:
+        """Emit a graph whose inputs are bound."""
+        outer = self.node
+        for node in graph.nodes:
+            self.node = node
+            try:
+                results = emitter_for(type(node))(node, self)
+            except OnnxImportError as error:
+                raise type(error)(f"{node.origin}: {error}") from None
+            except MALFORMED as error:
+                raise InvalidModelError(
+                    f"{node.origin} is malformed: {error}"
+                ) from error
+            exprs = [results] if isinstance(results, Expr) else results
+            for output, expr in zip(node.outputs, exprs):
+                if expr is not None:
+                    self.bind(output, expr)
+        self.node = outer

@@ -1,0 +1,1 @@
+"""One emitter per node type, in files that mirror ir/nodes."""

@@ -1,0 +1,146 @@
+from __future__ import annotations
+
+import math
+
+from onnx_import.codegen.context import Context
+from onnx_import.codegen.names import math as math_module
+from onnx_import.codegen.names import torch
+from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.expr import Expr, Name, binary
+from onnx_import.ir.nodes.reshape import (
+    ElementCount,
+    Expand,
+    Flatten,
+    Reshape,
+    Shape,
+    Squeeze,
+    Transpose,
+    Unsqueeze,
+)
+from onnx_import.ir.sizes import Dim, Size
+
+
+@implements(Shape)
+def shape(node: Shape, ctx: Context) -> Expr:
+    sizes = ctx.tensor(node.x).shape
+    if node.start or node.end is not None:
+        sizes = sizes[node.start or None : node.end]
+    return torch.tensor(sizes, **ctx.like(node.output))
+
+
+@implements(ElementCount)
+def element_count(node: ElementCount, ctx: Context) -> Expr:
+    return torch.tensor(ctx.tensor(node.x).numel(), device=ctx.device)
+
+
+@implements(Reshape)
+def reshape(node: Reshape, ctx: Context) -> Expr:
+    x, target = ctx.tensor(node.x), node.shape.dims
+    if target is None:
+        if node.zero_copies:
+            return ctx.helper("reshape_copying_zeros")(x, ctx.ints(node.shape))
+        return x.reshape(ctx.ints(node.shape))
+    if node.x.shape and (relative := _regroup(x, node.x.shape, target, node, ctx)):
+        return relative
+    sizes = [
+        binary(ctx.dim(dim), "or", x.shape[axis])
+        if isinstance(dim, Size) and node.may_copy(axis, dim)
+        else ctx.dim(dim)
+        for axis, dim in enumerate(target)
+    ]
+    return x.reshape(*(sizes or [()]))
+
+
+def _regroup(
+    x: Expr, old: tuple[Dim, ...], target: list[Dim], node: Reshape, ctx: Context
+) -> Expr | None:
+    """`flatten` or `unflatten`, where they spare the code its dynamic sizes."""
+    new = node.output.shape or ()
+    if len(old) == len(new) or not any(isinstance(dim, Size) for dim in target):
+        return None
+    short, long = sorted((old, new), key=len)
+    extra = len(long) - len(short)
+    for axis in reversed(range(len(short))):
+        group = long[axis : axis + extra + 1]
+        if short[:axis] != long[:axis] or short[axis + 1 :] != long[axis + extra + 1 :]:
+            continue
+        is_last = axis == len(short) - 1
+        if short is new and (target[axis] == -1 or math.prod(group) == new[axis]):
+            return x.flatten(axis) if is_last else x.flatten(axis, axis + extra)
+        sizes = target[axis : axis + extra + 1]
+        if short is old and all(isinstance(dim, int) for dim in sizes):
+            return x.unflatten(-1 if is_last else axis, tuple(sizes))
+    return None
+
+
+@implements(Flatten)
+def flatten(node: Flatten, ctx: Context) -> Expr:
+    x, rank, axis = ctx.tensor(node.x), node.x.rank, node.axis
+    if rank is None:
+        return x.reshape(
+            math_module.prod(x.shape[:axis]), math_module.prod(x.shape[axis:])
+        )
+    axis += rank * (axis < 0)
+    if axis in (0, rank):
+        return x.flatten()[None] if axis == 0 else x.flatten()[:, None]
+    rows = x if axis == 1 else x.flatten(0, axis - 1)
+    return rows if axis == rank - 1 and axis > 1 else rows.flatten(1)
+
+
+@implements(Squeeze)
+def squeeze(node: Squeeze, ctx: Context) -> Expr:
+    x = ctx.tensor(node.x)
+    if node.axes is None:
+        return x.squeeze()
+    if (axes := node.axes.ints) is None:
+        return x.squeeze(
+            binary(ctx.ints(node.axes), "or", Name("list")(Name("range")(x.ndim)))
+        )
+    return x.squeeze(axes[0] if len(axes) == 1 else tuple(axes))
+
+
+@implements(Unsqueeze)
+def unsqueeze(node: Unsqueeze, ctx: Context) -> Expr:
+    x, axes = ctx.tensor(node.x), node.axes.ints
+    if axes is not None and len(axes) == 1:
+        return x.unsqueeze(axes[0])
+    if axes is None or node.x.rank is None:
+        return ctx.helper("unsqueeze_axes")(x, ctx.ints(node.axes))
+    added = {node.x.axis(axis, len(axes)) for axis in axes}
+    index = (
+        None if axis in added else slice(None)
+        for axis in range(max(added, default=-1) + 1)
+    )
+    return x[tuple(index)]
+
+
+@implements(Transpose)
+def transpose(node: Transpose, ctx: Context) -> Expr:
+    x, perm = ctx.tensor(node.x), node.perm
+    if perm is None:
+        return x.permute(Name("list")(Name("range")(x.ndim))[::-1])
+    moved = [axis for axis, source in enumerate(perm) if axis != source]
+    if len(perm) == 2 == len(moved):
+        return x.T
+    return x.transpose(*moved) if len(moved) == 2 else x.permute(*(perm or [()]))
+
+
+@implements(Expand)
+def expand(node: Expand, ctx: Context) -> Expr:
+    x, old, target = ctx.tensor(node.x), node.x.shape, node.shape.dims
+    if old is not None and target is not None:
+        extra = len(target) - len(old)
+        pairs = list(zip((None,) * extra + old, [1] * -extra + target))
+        sizes = [_expanded(have, want) for have, want in pairs]
+        if None not in sizes:
+            return x.expand(*(ctx.dim(dim) for dim in sizes if dim is not None))
+    return x.expand(torch.broadcast_shapes(x.shape, ctx.ints(node.shape)))
+
+
+def _expanded(have: Dim | None, want: Dim) -> Dim | None:
+    """The argument of `expand`, or None if only the run can tell which size wins."""
+    if have is None:
+        return want
+    if want in (1, have) or (isinstance(have, int) and have != 1):
+        return -1
+    return want if have == 1 or isinstance(want, int) else None

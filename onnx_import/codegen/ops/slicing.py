@@ -1,0 +1,105 @@
+from __future__ import annotations
+
+from typing import Any
+
+from onnx_import.codegen.context import Context
+from onnx_import.codegen.dtypes import WIDE_UNSIGNED
+from onnx_import.codegen.names import F, nn, np, torch
+from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.expr import Expr, Name, unless
+from onnx_import.ir.dtypes import DType
+from onnx_import.ir.graph import Value
+from onnx_import.ir.nodes.slicing import Concat, Cut, Gather, Slice
+from onnx_import.ir.signs import is_embedding_lookup
+
+
+@implements(Concat)
+def concat(node: Concat, ctx: Context) -> Expr:
+    parts = [ctx.tensor(part) for part in node.parts]
+    if node.output.dtype is DType.STRING:
+        return np.concatenate(parts, axis=unless(node.axis, 0))
+    return torch.cat(parts, dim=unless(node.axis, 0))
+
+
+def index_axes(x: Expr, rank: int | None, items: dict[int, Any]) -> Expr:
+    """Index some axes of `x`. Where the rank is unknown, they must be of one sign."""
+    first, last = min(items), max(items)
+    if first < 0 or (rank is not None and first >= 2 and rank - first <= last):
+        stop = rank if first >= 0 and rank is not None else 0
+        return x[(..., *(items.get(axis, slice(None)) for axis in range(first, stop)))]
+    return x[tuple(items.get(axis, slice(None)) for axis in range(last + 1))]
+
+
+@implements(Slice)
+def slice_tensor(node: Slice, ctx: Context) -> Expr:
+    x, cuts, rank = ctx.tensor(node.x), node.cuts(), node.x.rank
+    if cuts is None:
+        return _slice_by_tensors(x, node, ctx)
+
+    def bounds(cut: Cut) -> list[Any]:
+        return [None if dim is None else ctx.dim(dim) for dim in (cut.start, cut.stop)]
+
+    forward = {
+        cut.axis: slice(*bounds(cut), None if cut.step == 1 else cut.step)
+        for cut in cuts
+        if cut.step > 0 or node.x.dtype is DType.STRING
+    }
+    for is_negative in (False, True):
+        if items := {a: item for a, item in forward.items() if (a < 0) == is_negative}:
+            x = index_axes(x, rank, items)
+    for cut in cuts:
+        if cut.axis in forward:
+            continue
+        if cut[1:] == (None, None, -1) and node.x.dtype not in WIDE_UNSIGNED:
+            x = x.flip(cut.axis)
+        else:
+            x = ctx.helper("slice_backwards")(x, cut.axis, *bounds(cut), cut.step)
+    return x
+
+
+def _slice_by_tensors(x: Expr, node: Slice, ctx: Context) -> Expr:
+    axes = node.fixed_axes()
+    steps = node.fixed_steps(len(axes or ()))
+    if axes and steps and min(steps) > 0 and node.x.rank is not None:
+        starts, ends = ctx.int_list(node.starts), ctx.int_list(node.ends)
+        if starts and ends:
+            items = {
+                node.x.axis(axis): slice(start, end, None if step == 1 else step)
+                for axis, start, end, step in zip(
+                    axes, starts, ends, steps, strict=True
+                )
+            }
+            return index_axes(x, node.x.rank, items)
+    return ctx.helper("slice_axes")(
+        x,
+        ctx.ints(node.starts),
+        ctx.ints(node.ends),
+        axes=node.axes and ctx.ints(node.axes),
+        steps=node.steps and ctx.ints(node.steps),
+    )
+
+
+@implements(Gather)
+def gather(node: Gather, ctx: Context) -> Expr:
+    table, indices, axis = node.x, node.indices, node.x.axis(node.axis)
+    if table.dtype is DType.STRING:
+        taken = np.take(ctx.tensor(table), ctx.tensor(indices).cpu().numpy(), axis=axis)
+        return np.asarray(taken, dtype=Name("object"))
+    if is_embedding_lookup(node) and ctx.is_weight(table):
+        layer = ctx.layer(nn.Embedding(*table.shape or ()), weight=table)
+        ids = ctx.tensor(indices)
+        return layer(ids) if layer else F.embedding(ids, ctx.tensor(table))
+    return index_axes(ctx.tensor(table), table.rank, {axis: _index(indices, node, ctx)})
+
+
+def _index(indices: Value, node: Gather, ctx: Context) -> Any:
+    if indices.rank == 0 and indices.dims is not None:
+        return ctx.int(indices)
+    fixed = indices.ints if indices.rank == 1 else None
+    if (
+        fixed
+        and fixed == list(range(fixed[0], fixed[-1] + 1))
+        and not fixed[0] < 0 <= fixed[-1]
+    ):
+        return slice(fixed[0] or None, fixed[-1] + 1 or None)
+    return ctx.tensor(indices)

@@ -1,0 +1,46 @@
+"""The protocol by which a node becomes code."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from onnx_import.codegen.python.expr import Expr
+from onnx_import.errors import UnsupportedError
+from onnx_import.ir.graph import Node
+
+if TYPE_CHECKING:
+    from onnx_import.codegen.context import Context
+
+N_contra = TypeVar("N_contra", bound=Node, contravariant=True)
+Emitter = TypeVar("Emitter", bound="NodeCodegen[Any]")
+
+
+class NodeCodegen(Protocol[N_contra]):
+    def __call__(self, node: N_contra, ctx: Context, /) -> Expr | Sequence[Expr | None]:
+        """The node's first output, or one expression per output.
+
+        An output that nothing reads (see `Context.wants`) may be None or left off.
+        """
+
+
+_emitters: dict[type[Node], NodeCodegen[Any]] = {}
+
+
+def implements(node_type: type[Node]) -> Callable[[Emitter], Emitter]:
+    def register(emitter: Emitter) -> Emitter:
+        _emitters[node_type] = emitter
+        return emitter
+
+    return register
+
+
+def emitter_for(node_type: type[Node]) -> NodeCodegen[Any]:
+    """The emitters of `ir.nodes.X` are in `codegen.ops.X`, imported on first use."""
+    family = node_type.__module__
+    if node_type not in _emitters and family.startswith("onnx_import.ir.nodes."):
+        importlib.import_module(family.replace(".ir.nodes.", ".codegen.ops."))
+    if node_type not in _emitters:
+        raise UnsupportedError(f"no emitter implements {node_type.__name__}")
+    return _emitters[node_type]

@@ -1,0 +1,126 @@
+"""Move values that are used once into the statement that uses them."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from onnx_import.codegen.python.expr import Attribute, Call, Expr, Name, Var
+from onnx_import.codegen.python.lines import INDENT, LINE_LENGTH
+from onnx_import.codegen.python.statements import (
+    Assign,
+    Block,
+    Function,
+    Statement,
+    While,
+    variables,
+    walk,
+)
+
+MAX_NESTED_CALLS = 2  # f(g(x)) reads well; a third level wants a name
+
+
+def inline(function: Function, depth: int, keep: set[Var]) -> None:
+    """`depth` is the body's indentation level. The variables in `keep` keep their lines."""
+    _Inliner(function, keep).inline_block(function.body, depth)
+
+
+class _Widths(dict[Var, str]):
+    def get(self, var: Var, default: object = None) -> str:  # type: ignore[override]
+        return var.hint or "value"
+
+
+class _Inliner:
+    def __init__(self, function: Function, keep: set[Var]) -> None:
+        self.keep = keep
+        self.reads: Counter[Var] = Counter()
+        self.writes = Counter(function.parameters)
+        for statement in walk(function.body):
+            self.reads.update(statement.read())
+            self.writes.update(statement.assigned() + statement.mutated())
+
+    def inline_block(self, block: Block, depth: int) -> None:
+        pending: dict[Var, Statement] = {}
+        volatile: list[Var] = []  # pending values that read a variable which changes
+        moved: set[Statement] = set()
+        for statement in block:
+            if not isinstance(statement, While):
+                self._absorb(
+                    statement, pending, moved, LINE_LENGTH - depth * len(INDENT)
+                )
+            for inner in statement.blocks:
+                self.inline_block(inner, depth + 1)
+            changed = statement.assigned() + statement.mutated()
+            if statement.blocks or any(self.writes[var] > 1 for var in changed):
+                for var in volatile:
+                    pending.pop(var, None)
+                volatile.clear()
+            if type(statement) is Assign and isinstance(var := statement.target, Var):
+                if self.reads[var] == 1 == self.writes[var] and var not in self.keep:
+                    pending[var] = statement
+                    if any(self.writes[other] > 1 for other in statement.read()):
+                        volatile.append(var)
+        block[:] = [statement for statement in block if statement not in moved]
+
+    def _absorb(
+        self,
+        statement: Statement,
+        pending: dict[Var, Statement],
+        moved: set[Statement],
+        width: int,
+    ) -> None:
+        operands = {
+            var: source.value
+            for var in (variables(statement.value) if statement.value else ())
+            if (source := pending.get(var))
+        }
+        if not operands:
+            return
+        # All at once keeps siblings alike; failing that, only what is short or alone.
+        attempts = [operands]
+        if len(operands) > 1:
+            attempts += [{var: value} for var, value in operands.items()]
+        original = statement.value
+        for attempt in attempts:
+            assert original is not None
+            if attempt is not operands and _has_twin(attempt, operands):
+                continue
+            statement.value = original.rewrite(attempt.get)  # type: ignore[arg-type]
+            if self._reads_well(statement, width) or _are_aliases(attempt):
+                original = statement.value
+                for var in attempt:
+                    moved.add(source := pending.pop(var))
+                    source.successor = statement
+                if attempt is operands:
+                    break
+        statement.value = original
+
+    def _reads_well(self, statement: Statement, width: int) -> bool:
+        assert statement.value is not None
+        fits = len(statement.header(_Widths())) <= width
+        return fits and _nesting(statement.value) <= MAX_NESTED_CALLS
+
+
+def _are_aliases(values: dict[Var, Expr | None]) -> bool:
+    return all(isinstance(value, Var) for value in values.values())
+
+
+def _has_twin(one: dict[Var, Expr | None], operands: dict[Var, Expr | None]) -> bool:
+    """Whether another operand calls the same method, as for query, key and value."""
+
+    def method(expr: Expr | None) -> object:
+        return expr.parts[0].label if isinstance(expr, Call) else object()
+
+    (value,) = one.values()
+    return sum(method(value) == method(other) for other in operands.values()) > 1
+
+
+def _nesting(expr: Expr) -> int:
+    """How deep calls lie in other calls' arguments. A method chain counts as one level."""
+    if not isinstance(expr, Call):
+        return max(map(_nesting, expr.parts), default=0)
+    function, *arguments = expr.parts
+    is_light = isinstance(function, Name) or (
+        isinstance(function, Attribute) and function.label == "finfo"
+    )
+    inner = max(map(_nesting, arguments), default=0)
+    return max(_nesting(function), inner + (not is_light or inner > 0))

@@ -1,0 +1,121 @@
+"""Put the generated file together: docstring, imports, helpers and definitions."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import resources
+
+import jinja2
+
+from onnx_import.codegen import helpers
+from onnx_import.codegen.docstring import module_docstring
+from onnx_import.codegen.names import IMPORTS
+from onnx_import.codegen.python.expr import Name
+from onnx_import.codegen.python.inline import inline
+from onnx_import.codegen.python.lines import Line, function_lines
+from onnx_import.codegen.python.locals import name_locals
+from onnx_import.codegen.python.statements import Function, Statement, walk
+from onnx_import.codegen.structure.classes import Class
+from onnx_import.errors import OptionError
+from onnx_import.ir.graph import MainGraph
+
+_ALWAYS_USED = ("torch", "nn", "Path", "load_file")
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    file = resources.files("onnx_import.codegen") / "templates" / "model.py.jinja"
+    text = file.read_text(encoding="utf-8")
+    return jinja2.Template(text, trim_blocks=True, keep_trailing_newline=True)
+
+
+def render(
+    definitions: Sequence[Class | Function], graph: MainGraph, file_name: str
+) -> tuple[str, dict[Statement, int]]:
+    """The source, and each statement's line. The last definition is the model."""
+    model = definitions[-1]
+    assert isinstance(model, Class)
+    functions = [
+        f for d in definitions for f in (d.methods if isinstance(d, Class) else [d])
+    ]
+    used = list(_globals(functions))
+    needed = [name.helper for name in used if isinstance(name, helpers.HelperName)]
+    skips_init = any(f.name == "__init__" for f in model.methods)
+    needed += [helpers.find("SkipInit")] * skips_init
+    copied = helpers.with_dependencies(needed)
+    imports = [
+        IMPORTS[n] for n in (*_ALWAYS_USED, *(u.label for u in used)) if n in IMPORTS
+    ]
+    imports += [line for helper in copied for line in helper.imports]
+    taken = {line.split()[-1] for line in imports} | {helper.name for helper in copied}
+    if model.name in taken:
+        raise OptionError(f"the generated code needs the name {model.name} itself")
+
+    printed = [_definition_lines(definition) for definition in definitions]
+    texts = ["\n".join(line.text for line in lines) for lines in printed]
+    source = _template().render(
+        docstring=module_docstring(graph, file_name),
+        imports=_import_block(imports),
+        definitions=[helper.source for helper in copied] + texts,
+        class_name=model.name,
+        skips_init=skips_init,
+    )
+    first = source.count("\n", 0, source.rindex(f"\n\n\n{texts[0]}")) + 4
+    numbers: dict[Statement, int] = {}
+    for lines in printed:
+        for number, line in enumerate(lines, first):
+            if line.statement is not None:
+                numbers.setdefault(line.statement, number)
+        first += len(lines) + 2
+    return source, numbers
+
+
+def _globals(functions: Iterable[Function]) -> Iterator[Name]:
+    for function in functions:
+        annotations = [
+            function.returns,
+            *(var.annotation for var in function.parameters),
+        ]
+        yield from map(Name, re.findall(r"(?<![\w.])\w+", " ".join(annotations)))
+        for statement in walk(function.body):
+            for expr in statement.expressions():
+                yield from (part for part in expr.walk() if isinstance(part, Name))
+
+
+def _definition_lines(definition: Class | Function) -> list[Line]:
+    if isinstance(definition, Function):
+        return list(_function_lines(definition, 0))
+    lines = [Line(f"class {definition.name}({definition.base.render({})}):")]
+    for index, method in enumerate(definition.methods):
+        lines += [Line("")] * bool(index) + list(_function_lines(method, 1))
+    return lines
+
+
+def _function_lines(function: Function, depth: int) -> Iterator[Line]:
+    inline(function, depth + 1, keep=set())
+    return function_lines(function, name_locals(function), depth, is_method=depth > 0)
+
+
+def _import_block(statements: Iterable[str]) -> str:
+    """Merged and sorted as isort would have them."""
+    plain, named = set(), dict[str, set[str]]()
+    for statement in statements:
+        if statement.startswith("from "):
+            _, module, _, name = statement.split(" ", 3)
+            named.setdefault(module, set()).add(name)
+        else:
+            plain.add(statement)
+    lines = sorted(plain, key=str.lower) + [
+        f"from {module} import {', '.join(sorted(named[module]))}"
+        for module in sorted(named, key=str.lower)
+    ]
+
+    def is_third_party(line: str) -> bool:
+        return line.split()[1].partition(".")[0] not in sys.stdlib_module_names
+
+    groups = itertools.groupby(sorted(lines, key=is_third_party), is_third_party)
+    return "\n\n".join("\n".join(group) for _, group in groups)

@@ -1,0 +1,1 @@
+"""From one list of statements to functions, modules and classes."""

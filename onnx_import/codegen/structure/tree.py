@@ -1,0 +1,93 @@
+"""The tree of module instances, and the routines that run in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from onnx_import.codegen.members import Member
+from onnx_import.codegen.names import SELF
+from onnx_import.codegen.python.expr import Attribute, Expr, Names, Var
+from onnx_import.codegen.python.statements import Block, Statement
+
+Path = tuple[str, ...]
+
+# What nn.Module and the generated classes use themselves.
+MODULE_ATTRIBUTES = frozenset(
+    """
+    T_destination add_module apply bfloat16 buffers call_super_init children compile cpu
+    cuda double dump_patches eval extra_repr float forward from_pretrained get_buffer
+    get_extra_state get_parameter get_submodule half ipu load_state_dict modules mtia
+    named_buffers named_children named_modules named_parameters parameters
+    register_backward_hook register_buffer register_forward_hook
+    register_forward_pre_hook register_full_backward_hook
+    register_full_backward_pre_hook register_load_state_dict_post_hook
+    register_load_state_dict_pre_hook register_module register_parameter
+    register_state_dict_post_hook register_state_dict_pre_hook requires_grad_
+    set_extra_state set_submodule share_memory state_dict to to_empty train training
+    type xpu zero_grad
+    """.split()
+)
+
+
+class Item(Expr):
+    """A numbered child. Its index is no literal, so it never becomes an argument."""
+
+    __slots__ = ()
+
+    def render(self, names: Names) -> str:
+        return f"{self.parts[0].render(names)}[{self.label}]"
+
+
+@dataclass(eq=False)
+class Module:
+    """One instance. Without routines it only holds its children."""
+
+    path: Path = ()
+    class_hint: str = ""  # the original class's name, if the file has it
+    children: dict[str, Module | Member] = field(default_factory=dict)
+    routines: list[Routine] = field(default_factory=list)
+
+    def walk(self) -> Iterator[Module]:
+        """Every module, each after its children."""
+        for child in self.children.values():
+            if isinstance(child, Module):
+                yield from child.walk()
+        yield self
+
+    def members(self) -> Iterator[tuple[Path, Member]]:
+        for name, child in self.children.items():
+            if isinstance(child, Module):
+                yield from child.members()
+            else:
+                yield (*self.path, name), child
+
+    def access(self, path: Path) -> Expr | None:
+        """How this module's code reaches `path`, if it lies inside."""
+        if path[: len(self.path)] != self.path:
+            return None
+        expr: Expr = SELF
+        for name in path[len(self.path) :]:
+            expr = (
+                Item(int(name), [expr]) if name.isdigit() else Attribute(name, [expr])
+            )
+        return expr
+
+
+@dataclass(eq=False)
+class Routine:
+    """Statements that become a method, or a plain function if there is no module."""
+
+    name: str
+    module: Module | None
+    body: Block
+    parameters: list[Var] = field(default_factory=list)
+    results: list[Expr] = field(default_factory=list)
+    arguments: list[Expr] = field(default_factory=list)  # what the caller passes
+    calls: dict[Statement, Routine] = field(default_factory=dict)
+
+    def walk(self) -> Iterator[Routine]:
+        """Every routine, each after those that it calls."""
+        for callee in self.calls.values():
+            yield from callee.walk()
+        yield self

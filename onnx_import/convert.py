@@ -1,0 +1,90 @@
+"""The whole conversion, from a model to files or to a module."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import onnx
+
+from onnx_import.codegen.program import translate_graph
+from onnx_import.ir.build import build_graph
+from onnx_import.ir.load import ModelFile, load_model
+from onnx_import.ir.passes import simplify
+from onnx_import.options import Options
+from onnx_import.output import import_source, output_paths, write_output
+from onnx_import.translation import Translation
+
+if TYPE_CHECKING:
+    from torch import nn
+
+ModelSource: TypeAlias = str | os.PathLike[str] | onnx.ModelProto
+
+
+def prepare(model: ModelSource, options: Options) -> ModelFile:
+    """Load the model, and edit it as the options ask."""
+    file = load_model(model)
+    keys = ("dims", "shapes", "rename", "inputs", "outputs")
+    edits = {key: getattr(options, key) for key in keys}
+    if not any(edits.values()):
+        return file
+    from onnx_import.ir.edit import edit_model
+
+    return edit_model(file, **edits)
+
+
+def translate(file: ModelFile, options: Options) -> Translation:
+    with _paused_collector():
+        graph = build_graph(file)
+        simplify(graph, fuse=options.fuse)
+        return translate_graph(graph, file.name, options)
+
+
+@contextlib.contextmanager
+def _paused_collector() -> Iterator[None]:
+    """Nearly all that translating makes stays alive, so collecting only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def generate(
+    model: ModelSource,
+    out_dir: str | os.PathLike[str],
+    *,
+    force: bool = False,
+    **options: Any,
+) -> Path:
+    """Write `model.py` and `model.safetensors` to `out_dir`; return the first's path.
+
+    `options` are name, class_name, flat, fuse, dims, shapes, rename, inputs, outputs,
+    plugins and stub_unknown. `force` overwrites files that the user has changed.
+    """
+    settings = Options.from_mapping(options)
+    file = prepare(model, settings)
+    write_output(
+        translate(file, settings),
+        out_dir,
+        settings.name,
+        force=force,
+        protected=file.files,
+        options=settings,
+    )
+    return output_paths(out_dir, settings.name).source
+
+
+def load(model: ModelSource, *, device: Any = "cpu", **options: Any) -> nn.Module:
+    """The module that `generate` would write, in eval mode. Nothing stays on disk."""
+    class_name = Options.from_mapping(options).class_name
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        module = import_source(generate(model, folder, **options))
+        return getattr(module, class_name).from_pretrained(device=device)

@@ -1,0 +1,1 @@
+"""Node types with their builders, a family to a file. Packages hold the rare ones."""

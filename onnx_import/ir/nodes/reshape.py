@@ -1,0 +1,272 @@
+"""Operators that rearrange axes or read sizes."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from onnx_import.errors import InvalidModelError
+from onnx_import.ir import sizes
+from onnx_import.ir.dtypes import DType
+from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.raw import RawNode
+from onnx_import.ir.registry import builder
+from onnx_import.ir.shapes import (
+    MAX_GENERATED,
+    broadcast_shapes,
+    length,
+    requested_shape,
+)
+from onnx_import.ir.sizes import Dim, Size
+from onnx_import.ir.types import TensorType, tensor_type
+
+
+class Rearrangement(Node):
+    """Keeps the elements of `x` in their order."""
+
+    x: Value
+
+    def infer(self) -> TensorType:
+        raise NotImplementedError
+
+    def fold(self) -> Value | None:
+        if self.x.known is None:
+            return None
+        shape = self.infer().shape
+        if shape is None or not all(isinstance(dim, int) for dim in shape):
+            return None
+        return constant(self.x.known.reshape(shape), self.x.dtype)  # type: ignore[arg-type]
+
+
+class Shape(Node):
+    """Stays in the graph only where the rank is unknown."""
+
+    x: Value
+    start: int
+    end: int | None
+
+    def fold(self) -> Value | None:
+        if self.x.shape is not None:
+            return constant(list(self.x.shape[self.start : self.end]))
+        if self.end == self.start + 1 != 0 or (self.start, self.end) == (-1, None):
+            return constant([self.x.dim(self.start)])
+        return None
+
+    def infer(self) -> TensorType:
+        is_whole = self.start == 0 and self.end is None
+        rank = (
+            self.x.probes.setdefault(None, sizes.unknown("rank")) if is_whole else None
+        )
+        return TensorType(DType.INT64, (rank,))
+
+
+@builder("Shape")
+def shape(raw: RawNode) -> Shape:
+    return Shape(x=raw.input(0), start=raw.int("start", 0), end=raw.int("end", None))
+
+
+class ElementCount(Node):
+    x: Value
+
+    def fold(self) -> Value | None:
+        return None if self.x.shape is None else constant(math.prod(self.x.shape))
+
+    def infer(self) -> TensorType:
+        return TensorType(DType.INT64, ())
+
+
+@builder("Size")
+def size(raw: RawNode) -> ElementCount:
+    return ElementCount(x=raw.input(0))
+
+
+class Reshape(Rearrangement):
+    shape: Value
+    zero_copies: bool  # a size that is 0 at run time stands for the input's
+
+    def infer(self) -> TensorType:
+        x, target = self.x, self.shape.dims
+        if target is None:
+            rank = length(self.shape)
+            return tensor_type(x.dtype, None if rank is None else [None] * rank)
+        dims = [self._certain(axis, dim) for axis, dim in enumerate(target)]
+        if target.count(-1) > 1 or any(isinstance(d, int) and d < -1 for d in target):
+            raise InvalidModelError(f"{target} is no shape")
+        others = [dim for dim in dims if dim is not None]
+        if x.shape is not None and len(others) >= len(dims) - 1:
+            total, rest = math.prod(x.shape), math.prod(others)
+            quotient = sizes.exact_quotient(total, rest)
+            if isinstance(total, int) and isinstance(rest, int) and (total or rest):
+                if quotient is None or (quotient != 1 and None not in dims):
+                    raise InvalidModelError(f"{x!r} cannot take the shape {target}")
+            if None in dims:
+                free = sizes.unknown("", x.shape) if quotient is None else quotient
+                dims[dims.index(None)] = free
+        return tensor_type(x.dtype, dims)
+
+    def _certain(self, axis: int, dim: Dim) -> Dim | None:
+        """`dim` if it is sure to be the output's size: not -1, and not a 0 that copies."""
+        if not isinstance(dim, Size):
+            return None if dim < 0 else dim
+        if self.may_copy(axis, dim):
+            return None
+        return dim if sizes.is_nonnegative(dim) else None
+
+    def may_copy(self, axis: int, dim: Dim) -> bool:
+        """Whether `dim` could be 0, and so copy a size, while `x` has elements."""
+        shape = self.x.shape
+        if not self.zero_copies or sizes.is_nonzero(dim):
+            return False
+        if shape is None:
+            probed = self.x.probes.values()
+            return not (
+                sizes.is_product(dim) and sizes.roots([dim]) <= sizes.roots(probed)
+            )
+        if axis >= len(shape) or dim in shape:
+            return False
+        own = sizes.roots(d for d in shape if sizes.is_product(d))
+        return not (sizes.is_product(dim) and sizes.roots([dim]) <= own)
+
+
+@builder("Reshape")
+def reshape(raw: RawNode) -> Reshape:
+    x, target = raw.input(0), raw.parameter("shape", 1) or raw.input(1)
+    zero_copies = not raw.flag("allowzero")
+    if zero_copies and (dims := target.dims) is not None and 0 in dims:
+        target = constant([x.dim(i) if dim == 0 else dim for i, dim in enumerate(dims)])
+    return Reshape(x=x, shape=target, zero_copies=zero_copies)
+
+
+class Flatten(Rearrangement):
+    """To a matrix whose rows are the axes before `axis`."""
+
+    axis: int
+
+    def infer(self) -> TensorType:
+        shape, axis = self.x.shape, self.axis
+        if shape is None:
+            return TensorType(self.x.dtype, (1 if axis == 0 else None, None))
+        if abs(axis) > len(shape):
+            raise InvalidModelError(f"axis {axis} is out of range for {self.x!r}")
+        return TensorType(
+            self.x.dtype, (math.prod(shape[:axis]), math.prod(shape[axis:]))
+        )
+
+
+@builder("Flatten")
+def flatten(raw: RawNode) -> Flatten:
+    return Flatten(x=raw.input(0), axis=raw.int("axis"))
+
+
+class Squeeze(Rearrangement):
+    axes: Value | None  # None: every axis of size 1
+
+    def infer(self) -> TensorType:
+        x, shape = self.x, self.x.shape
+        if self.axes is None:
+            static = x.static_shape
+            return tensor_type(x.dtype, static and [dim for dim in static if dim != 1])
+        axes, count = self.axes.ints, length(self.axes)
+        if shape is None or count is None:
+            return TensorType(x.dtype)
+        if axes is None:
+            return tensor_type(
+                x.dtype, [None] * (len(shape) - count) if count else None
+            )
+        dropped = {x.axis(axis) for axis in axes}
+        if any(isinstance(shape[axis], int) and shape[axis] != 1 for axis in dropped):
+            raise InvalidModelError(f"axes {axes} of {x!r} do not have size 1")
+        return tensor_type(
+            x.dtype, [d for i, d in enumerate(shape) if i not in dropped]
+        )
+
+
+@builder("Squeeze")
+def squeeze(raw: RawNode) -> Squeeze:
+    axes = raw.parameter("axes", 1)
+    return Squeeze(x=raw.input(0), axes=None if axes and length(axes) == 0 else axes)
+
+
+class Unsqueeze(Rearrangement):
+    axes: Value
+
+    def infer(self) -> TensorType:
+        x, axes, count = self.x, self.axes.ints, length(self.axes)
+        if x.shape is None or count is None:
+            return TensorType(x.dtype)
+        if axes is None:
+            return tensor_type(x.dtype, [None] * (len(x.shape) + count))
+        shape = list(x.shape)
+        for axis in sorted(x.axis(axis, count) for axis in axes):
+            shape.insert(axis, 1)
+        return tensor_type(x.dtype, shape)
+
+
+@builder("Unsqueeze")
+def unsqueeze(raw: RawNode) -> Unsqueeze:
+    return Unsqueeze(x=raw.input(0), axes=raw.parameter("axes", 1) or raw.input(1))
+
+
+class Transpose(Node):
+    x: Value
+    perm: tuple[int, ...] | None  # None reverses the axes of an unknown rank
+
+    def fold(self) -> Value | None:
+        if self.perm == tuple(range(self.x.rank or 0)):
+            return self.x
+        known = self.x.known
+        return (
+            None
+            if known is None
+            else constant(known.transpose(self.perm), self.x.dtype)
+        )
+
+    def infer(self) -> TensorType:
+        x, perm = self.x, self.perm
+        if perm is None:
+            return TensorType(x.dtype)
+        if sorted(perm) != list(range(len(perm) if x.rank is None else x.rank)):
+            raise InvalidModelError(f"perm {list(perm)} does not fit {x!r}")
+        return tensor_type(
+            x.dtype, [x.shape[axis] if x.shape else None for axis in perm]
+        )
+
+
+@builder("Transpose")
+def transpose(raw: RawNode) -> Transpose:
+    x = raw.input(0)
+    reverse = None if x.rank is None else tuple(reversed(range(x.rank)))
+    return Transpose(x=x, perm=raw.ints("perm", None) or reverse)
+
+
+class Expand(Node):
+    """Broadcasts both ways: a 1 in `shape` keeps the input's size."""
+
+    x: Value
+    shape: Value
+
+    def fold(self) -> Value | None:
+        x, target = self.x, self.shape.dims
+        if target is None or x.shape is None:
+            return None
+        if len(target) <= len(x.shape):
+            if all(new in (1, old) for new, old in zip(target[::-1], x.shape[::-1])):
+                return x
+        fixed = self.shape.ints
+        if x.known is None or fixed is None or x.dtype.is_float:
+            return None
+        shape = np.broadcast_shapes(x.known.shape, fixed)
+        if math.prod(shape) > MAX_GENERATED:
+            return None
+        return constant(np.broadcast_to(x.known, shape), x.dtype)
+
+    def infer(self) -> TensorType:
+        target = requested_shape(self.shape)
+        dims = target and [sizes.unknown() if dim is None else dim for dim in target]
+        return TensorType(self.x.dtype, broadcast_shapes(self.x.shape, dims))  # type: ignore[arg-type]
+
+
+@builder("Expand")
+def expand(raw: RawNode) -> Expand:
+    return Expand(x=raw.input(0), shape=raw.input(1))

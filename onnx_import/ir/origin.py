@@ -1,0 +1,36 @@
+"""Where a node came from: its name in the file, and the modules that were running."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, TypeAlias
+
+
+class Frame(NamedTuple):
+    """One call of a module or function."""
+
+    name: str  # relative to the calling frame, so dotted for `layers.0`
+    class_name: str = ""
+    is_function: bool = False
+
+
+Scope: TypeAlias = tuple[Frame, ...]
+
+
+class Origin(NamedTuple):
+    op_type: str
+    name: str = ""
+    scope: Scope = ()
+
+    def __str__(self) -> str:
+        return (
+            f"{self.op_type} node {self.name!r}"
+            if self.name
+            else f"{self.op_type} node"
+        )
+
+
+def common_scope(first: Scope, *others: Scope) -> Scope:
+    for other in others:
+        while first != other[: len(first)]:
+            first = first[:-1]
+    return first

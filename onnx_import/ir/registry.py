@@ -1,0 +1,106 @@
+"""Which builder reads which operator, at which versions."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import pkgutil
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+
+from onnx import defs
+
+from onnx_import.ir import nodes
+
+if TYPE_CHECKING:
+    from onnx_import.ir.graph import Node, Value
+    from onnx_import.ir.raw import RawNode
+
+Built: TypeAlias = "Node | Value | Sequence[Value | None]"
+Builder: TypeAlias = "Callable[[RawNode], Built]"
+B = TypeVar("B", bound=Builder)
+
+# The newest opsets whose schemas the builders were checked against.
+NEWEST_OPSETS = {
+    "": 29,
+    "ai.onnx.ml": 5,
+    "ai.onnx.preview": 1,
+    "ai.onnx.preview.training": 1,
+    "com.microsoft": 1,
+}
+
+
+class Registration(NamedTuple):
+    build: Builder
+    since: int
+    until: int | None
+
+
+class Operator(NamedTuple):
+    """An operator as one opset defines it."""
+
+    build: Builder
+    schema: defs.OpSchema | None
+    version: int  # of the schema; without one, the imported opset
+
+
+_registrations: dict[tuple[str, str], list[Registration]] = {}
+
+
+def builder(
+    *op_types: str, domain: str = "", since: int = 1, until: int | None = None
+) -> Callable[[B], B]:
+    """Register a builder for the schema versions from `since` to `until`, inclusive."""
+
+    def register(build: B) -> B:
+        for op_type in op_types:
+            entry = Registration(build, since, until or NEWEST_OPSETS.get(domain))
+            _registrations.setdefault((domain, op_type), []).insert(0, entry)
+        find_operator.cache_clear()
+        return build
+
+    return register
+
+
+@functools.cache
+def _load_families(*, packages: bool) -> None:
+    """Modules hold the common operators. Packages are imported only when needed."""
+    for module in pkgutil.iter_modules(nodes.__path__, f"{nodes.__name__}."):
+        if module.ispkg == packages:
+            family = importlib.import_module(module.name)
+            for part in pkgutil.iter_modules(getattr(family, "__path__", [])):
+                importlib.import_module(f"{module.name}.{part.name}")
+
+
+def registrations() -> dict[tuple[str, str], list[Registration]]:
+    """Every builder, by domain and operator."""
+    _load_families(packages=False)
+    _load_families(packages=True)
+    return _registrations
+
+
+@functools.cache
+def find_operator(domain: str, op_type: str, opset: int) -> Operator | None:
+    _load_families(packages=False)
+    key = (domain, op_type)
+    entries = _registrations.get(key) or registrations().get(key)
+    if not entries:
+        return None
+    schema = _find_schema(domain, op_type, opset)
+    if schema and opset > defs.C.schema_version_map().get(domain, (0, opset))[1]:
+        return None  # the installed onnx cannot say what the operator means there
+    version = schema.since_version if schema else opset
+    for build, since, until in entries:
+        if since <= version <= (until or version):
+            return Operator(build, schema, version)
+    return None
+
+
+def _find_schema(domain: str, op_type: str, opset: int) -> defs.OpSchema | None:
+    if not defs.has(op_type, domain):
+        return None
+    # onnxruntime ran some operators, such as LayerNormalization, before ONNX had them.
+    version = min(max(opset, 1), 1 << 20)
+    while not defs.has(op_type, version, domain):
+        version += 1
+    return defs.get_schema(op_type, version, domain)
