@@ -6,15 +6,18 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 
+def random(*shape):
+    return np.random.default_rng(shape).standard_normal(shape, np.float32)
+
+
 def parse(graph, opset=18, imports="", **weights):
     """A model from ONNX text. A weight is an array, or the shape of a random one."""
     model = onnx.parser.parse_model(
         f'<ir_version: 10, opset_import: ["": {opset}{imports}]> {graph}'
     )
-    rng = np.random.default_rng(0)
     for name, weight in weights.items():
         if isinstance(weight, tuple):
-            weight = rng.standard_normal(weight).astype(np.float32)
+            weight = random(*weight)
         model.graph.initializer.append(numpy_helper.from_array(np.array(weight), name))
     return model
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import stat
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
@@ -123,12 +124,18 @@ def _parse_text(path: Path, data: bytes) -> ModelProto:
     except Exception as error:  # the parsers have no common error type
         raise InvalidModelError(
             f"{path} looks like {form}, but is no ONNX model in that form, "
-            f"or is truncated: {_first_line(error)}"
+            f"or is truncated: {_reason(error)}"
         ) from None
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0][:300]
+def _reason(error: Exception) -> str:
+    """A parser's message without the source line, which may hold a whole tensor."""
+    message = error.args[0] if error.args else ""
+    text = (
+        message.decode(errors="replace") if isinstance(message, bytes) else str(error)
+    )
+    lines = (line for line in text.splitlines() if not line.startswith("Error context"))
+    return textwrap.shorten(" ".join(lines)[:1000], 200)
 
 
 def _parse_json(text: str) -> ModelProto:

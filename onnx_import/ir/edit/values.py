@@ -1,0 +1,56 @@
+"""The types and small constants of a graph's values, from the converter's own builders."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from onnx import GraphProto, NodeProto, TypeProto
+
+from onnx_import.errors import UnsupportedError
+from onnx_import.ir.build import GraphBuilder
+from onnx_import.ir.edit.protos import reads, real_inputs
+from onnx_import.ir.graph import Value
+from onnx_import.ir.infer import read_type
+from onnx_import.ir.load import ModelFile
+from onnx_import.ir.sizes import unknown
+from onnx_import.ir.support import check_supported
+
+
+def infer_values(file: ModelFile) -> Mapping[str, Value]:
+    """Every value of the main graph, by name."""
+    check_supported(file)
+    builder = _builder(file)
+    builder.build_nodes(file.proto.graph.node)
+    return builder.values
+
+
+def infer_where_possible(
+    file: ModelFile, nodes: Iterable[NodeProto]
+) -> Mapping[str, Value]:
+    """The values of `nodes`. After an unsupported one, the file's own types stand in."""
+    builder, declared = _builder(file), declared_types(file.proto.graph)
+    for node in nodes:
+        try:
+            if all(name in builder.values for name in reads(node)):
+                builder.build_nodes([node])
+                continue
+        except UnsupportedError:
+            pass
+        for name in filter(declared.__contains__, node.output):
+            if type := read_type(declared[name], unknown):
+                builder.values[name] = Value(type, name)
+    return builder.values
+
+
+def declared_types(graph: GraphProto) -> dict[str, TypeProto]:
+    infos = (*graph.value_info, *graph.output, *graph.input)
+    return {info.name: info.type for info in infos if info.HasField("type")}
+
+
+def _builder(file: ModelFile) -> GraphBuilder:
+    builder = GraphBuilder(file)
+    builder.define_initializers(file.proto.graph)
+    for name, info in real_inputs(file.proto.graph).items():
+        if type := read_type(info.type, unknown):
+            builder.values[name] = Value(type, name)
+    return builder
