@@ -1,0 +1,31 @@
+"""Nodes that stand for several ONNX operators at once."""
+
+from __future__ import annotations
+
+from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.shapes import broadcast_shapes
+from onnx_import.ir.types import TensorType
+
+
+class DotProductAttention(Node):
+    """`softmax(query @ key.mT * scale + mask) @ value`, on [..., heads, length, size].
+
+    A row in which every key is masked by False or by -inf gives zeros.
+    """
+
+    query: Value
+    key: Value
+    value: Value
+    mask: Value | None = None  # additive, or True where a query may attend
+    scale: float | None = None  # None: 1 / sqrt(size)
+    causal: bool = False  # query i sees keys 0 to i; excludes `mask`
+    grouped: bool = False  # consecutive query heads share a head of key and value
+
+    def infer(self) -> TensorType:
+        query, key, value = self.query.shape, self.key.shape, self.value.shape
+        if query is None or key is None or value is None:
+            return TensorType(self.query.dtype)
+        batch = query[:-2]
+        if not self.grouped:
+            batch = broadcast_shapes(batch, key[:-2], value[:-2]) or ()
+        return TensorType(self.query.dtype, (*batch, query[-2], value[-1]))

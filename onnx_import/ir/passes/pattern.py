@@ -1,0 +1,214 @@
+"""Patterns that look like the formula they match: `x * op("Sigmoid", x)`."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeAlias
+
+import ml_dtypes
+
+from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.nodes.arithmetic import Binary
+from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules, kind_of
+
+COMMUTATIVE = frozenset(["Add", "Mul", "Min", "Max", "And", "Or", "Equal"])
+
+# What each name stands for. Each matched node is a key too, of itself.
+Bindings: TypeAlias = dict[Any, Any]
+
+
+def number_in(value: Value) -> float | None:
+    """The number in a one-element constant that is not trained."""
+    if value.data is None or value.data.size != 1 or value.known is None:
+        return None
+    return None if value.known.dtype.kind == "c" else float(value.scalar)
+
+
+def is_number(value: Value, expected: float) -> bool:
+    """Whether `value` is `expected`, as nearly as its type can hold it."""
+    found = number_in(value)
+    if found is None or found == expected:
+        return found is not None
+    if not value.dtype.is_trainable or float(2 * expected).is_integer():
+        return False
+    rounding = float(ml_dtypes.finfo(value.dtype.numpy).eps)
+    return math.isclose(found, expected, rel_tol=rounding)
+
+
+def keeps_rank(constant: Value, other: Value) -> bool:
+    """Whether broadcasting with `constant` adds no axes to `other`."""
+    return constant.rank is not None and constant.rank <= (other.rank or 0)
+
+
+class Pattern:
+    def match(self, value: Value, found: Bindings) -> Iterator[Bindings]:
+        raise NotImplementedError
+
+    def kinds(self) -> set[Hashable]:
+        """The kinds of node that can be at the root of a match."""
+        raise NotImplementedError
+
+    def __add__(self, other: Pattern | float) -> Pattern:
+        return op("Add", self, other)
+
+    def __sub__(self, other: Pattern | float) -> Pattern:
+        return op("Sub", self, other)
+
+    def __mul__(self, other: Pattern | float) -> Pattern:
+        return op("Mul", self, other)
+
+    def __truediv__(self, other: Pattern | float) -> Pattern:
+        """A division by a number may be written as a product with its inverse."""
+        quotient = op("Div", self, other)
+        return quotient if isinstance(other, Pattern) else quotient | self * (1 / other)
+
+    def __rtruediv__(self, other: float) -> Pattern:
+        return op("Div", other, self)
+
+    def __pow__(self, other: Pattern | float) -> Pattern:
+        return op("Pow", self, other)
+
+    def __or__(self, other: Pattern) -> Pattern:
+        return Either(self, other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+class Var(Pattern):
+    """Any value, or one that fits `pattern`; the same one wherever the name recurs."""
+
+    def __init__(self, name: str, pattern: Pattern | None = None) -> None:
+        self.name, self.pattern = name, pattern
+
+    def match(self, value: Value, found: Bindings) -> Iterator[Bindings]:
+        if self.name in found:
+            if found[self.name] is value:
+                yield found
+        elif self.pattern is None:
+            yield {**found, self.name: value}
+        else:
+            yield from self.pattern.match(value, {**found, self.name: value})
+
+
+class Number(Pattern):
+    """A given number, or any number under a name."""
+
+    def __init__(self, expected: float | str) -> None:
+        self.expected = expected
+
+    def match(self, value: Value, found: Bindings) -> Iterator[Bindings]:
+        if not isinstance(self.expected, str):
+            if is_number(value, self.expected):
+                yield found
+        elif (number := number_in(value)) is not None:
+            yield {**found, self.expected: number}
+
+
+class Either(Pattern):
+    def __init__(self, *choices: Pattern) -> None:
+        self.choices = choices
+
+    def match(self, value: Value, found: Bindings) -> Iterator[Bindings]:
+        for choice in self.choices:
+            yield from choice.match(value, found)
+
+    def kinds(self) -> set[Hashable]:
+        return set().union(*(choice.kinds() for choice in self.choices))
+
+
+class Op(Pattern):
+    def __init__(self, kind: Hashable, operands: list[Pattern], name: str) -> None:
+        self.kind, self.operands, self.name = kind, operands, name
+
+    def match(self, value: Value, found: Bindings) -> Iterator[Bindings]:
+        node = value.producer
+        if node is None or kind_of(node) != self.kind or value is not node.output:
+            return
+        found = {**found, node: node}
+        if self.name:
+            found[self.name] = node
+        if not isinstance(node, Binary):
+            yield from self._match_operands(node.inputs, found)
+            return
+        orders = [(node.a, node.b), (node.b, node.a)]
+        for pair in orders if self.kind in COMMUTATIVE else orders[:1]:
+            if all(
+                keeps_rank(own, other)
+                for pattern, own, other in zip(self.operands, pair, pair[::-1])
+                if isinstance(pattern, Number)
+            ):
+                yield from self._match_operands(pair, found)
+
+    def _match_operands(
+        self, values: tuple[Value, ...], found: Bindings, index: int = 0
+    ) -> Iterator[Bindings]:
+        if index == len(self.operands):
+            yield found
+        elif index < len(values):
+            for more in self.operands[index].match(values[index], found):
+                yield from self._match_operands(values, more, index + 1)
+
+    def kinds(self) -> set[Hashable]:
+        return {self.kind}
+
+
+def op(kind: Hashable, *operands: Pattern | float, name: str = "") -> Pattern:
+    """A node of an operator name or a type, with these first operands."""
+    patterns = [p if isinstance(p, Pattern) else Number(p) for p in operands]
+    return Op(kind, patterns, name)
+
+
+def product(*factors: Pattern | float) -> Pattern:
+    """Three factors, grouped in any way."""
+    a, b, c = factors
+    groupings = ((a, b, c), (a, c, b), (b, c, a))
+    return Either(*(op("Mul", op("Mul", p, q), r) for p, q, r in groupings))
+
+
+class Match:
+    """The values, numbers and nodes that a pattern names, as attributes."""
+
+    def __init__(self, root: Node, found: Bindings) -> None:
+        self.root = root
+        self._found = found
+
+    def __getattr__(self, name: str) -> Any:
+        return self._found.get(name)
+
+
+def fuses(
+    rules: Rules, pattern: Pattern
+) -> Callable[[Callable[[Match, Rewriter], Replacement]], Any]:
+    """Register `function(match, rewriter)` for float formulas that fit `pattern`."""
+
+    def register(function: Callable[[Match, Rewriter], Replacement]) -> Any:
+        @rules.on(*pattern.kinds())
+        def apply(root: Node, rewriter: Rewriter) -> Replacement:
+            if not root.output.dtype.is_trainable:
+                return None
+            for found in pattern.match(root.output, {}):
+                parts = [key for key in found if isinstance(key, Node)]
+                if _is_closed(parts, root, rewriter):
+                    rewriter.origin = root.origin
+                    rewriter.absorb(parts)
+                    if (result := function(Match(root, found), rewriter)) is not None:
+                        return result
+            return None
+
+        return function
+
+    return register
+
+
+def _is_closed(parts: list[Node], root: Node, rewriter: Rewriter) -> bool:
+    """Whether nothing else reads the values inside a match."""
+    inside = Counter(value for part in parts for value in part.inputs)
+    return all(
+        rewriter.producer(output) and rewriter.reads[output] == inside[output]
+        for part in parts
+        if part is not root
+        for output in part.outputs
+    )

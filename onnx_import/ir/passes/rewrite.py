@@ -1,0 +1,153 @@
+"""One sweep over a graph that offers each node to the rules for its kind."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from onnx_import.ir.graph import Graph, Node, Value
+from onnx_import.ir.origin import Origin, Scope, common_scope
+from onnx_import.ir.types import TensorType
+
+# A node that takes over the output, a value that equals the output, or None to decline.
+Replacement: TypeAlias = Node | Value | None
+
+
+class Rule(NamedTuple):
+    kinds: tuple[Hashable, ...]
+    apply: Callable[[Any, Rewriter], Replacement]
+
+
+def kind_of(node: Node) -> Hashable:
+    """The operator's name for node types that hold several, else the type."""
+    return getattr(node, "op", None) or type(node)
+
+
+class Rules(list[Rule]):
+    """Rules in the order in which they are tried."""
+
+    def on(self, *kinds: Hashable) -> Callable[[Callable[..., Replacement]], Any]:
+        """Register `function(node, rewriter)` for these kinds of node."""
+
+        def register(function: Callable[..., Replacement]) -> Any:
+            self.append(Rule(kinds, function))
+            return function
+
+        return register
+
+
+class Rewriter:
+    """Rules look back from a node to its operands, which are already rewritten.
+
+    Replaced nodes stay in the graph, unread, since one may be the only carrier of a size.
+    """
+
+    def __init__(self, graph: Graph, rules: Iterable[Rule]) -> None:
+        self._rules: dict[Hashable, list[Rule]] = {}
+        for rule in rules:
+            for kind in rule.kinds:
+                self._rules.setdefault(kind, []).append(rule)
+        self.reads = Counter({v: len(found) for v, found in graph.readers().items()})
+        self._aliases: dict[Value, Value] = {}
+        self._dead: set[Node] = set()
+        self._nodes: dict[Node, None] = {}  # of the current graph, in order
+        self._steps: list[Node] = []
+        self.origin = Origin("")  # for what the current rule makes
+
+    # What rules may ask and do
+
+    def producer(self, value: Value) -> Node | None:
+        """The node that computes `value`, unless it lies outside the current graph."""
+        return value.producer if value.producer in self._nodes else None
+
+    def private(self, value: Value) -> Node | None:
+        """The producer of a value that is read only once."""
+        return self.producer(value) if self.reads[value] == 1 else None
+
+    def local(self, value: Value) -> Node | None:
+        """The producer of a value that is read only once, in the module that made it."""
+        node = self.private(value)
+        return node if node and self.is_in_scope(node) else None
+
+    def is_in_scope(self, node: Node) -> bool:
+        scope, own = node.origin.scope, self.origin.scope
+        return scope == own or not scope or not own
+
+    def absorb(self, parts: Iterable[Node]) -> None:
+        """Move the replacement to the scope that it has in common with `parts`."""
+        scopes: list[Scope] = [part.origin.scope for part in parts]
+        if named := [scope for scope in (self.origin.scope, *scopes) if scope]:
+            self.origin = self.origin._replace(scope=common_scope(*named))
+
+    def add(self, node: Node, origin: Origin | None = None) -> Value:
+        """Add a step before the replacement. The node needs its own `infer`."""
+        if folded := node.fold():
+            return folded
+        type = node.infer()
+        assert isinstance(type, TensorType)
+        self._steps.append(node.attach(origin or self.origin, [Value(type)]))
+        return node.output
+
+    # The sweep
+
+    def sweep(self, graph: Graph) -> None:
+        outer, self._nodes = self._nodes, {}
+        pending = graph.nodes[::-1]
+        while pending:
+            node = pending.pop()
+            if not self._aliases.keys().isdisjoint(node.inputs):
+                is_dead = node in self._dead
+                node = node.map_inputs(self._resolve)
+                if is_dead:
+                    self._dead.add(node)
+            for subgraph in node.subgraphs:
+                self.sweep(subgraph)
+            if successors := self._rewrite(node):
+                pending += reversed(successors)
+            else:
+                self._nodes[node] = None
+        graph.nodes = list(self._nodes)
+        graph.outputs = [self._resolve(value) for value in graph.outputs]
+        self._nodes = outer
+
+    def _resolve(self, value: Value) -> Value:
+        while value in self._aliases:
+            value = self._aliases[value]
+        return value
+
+    def _rewrite(self, node: Node) -> Sequence[Node]:
+        """The nodes that come in this node's place, if a rule applies."""
+        if node in self._dead:
+            return ()
+        for rule in self._rules.get(kind_of(node), ()):
+            self.origin, self._steps = node.origin, []
+            if (result := rule.apply(node, self)) is not None:
+                return self._replace(node, result)
+        return ()
+
+    def _replace(self, node: Node, result: Node | Value) -> list[Node]:
+        steps = self._steps
+        if isinstance(result, Node):
+            result = result.fold() or result
+        if isinstance(result, Node):
+            steps.append(result.attach(self.origin, node.outputs))
+        else:
+            self._aliases[node.output] = result
+            self.reads[result] += self.reads.pop(node.output, 0)
+        self.reads.update(value for step in steps for value in step.inputs)
+        self._release(node)
+        return steps if isinstance(result, Node) else [*steps, node]
+
+    def _release(self, node: Node) -> None:
+        """Forget the reads of a replaced node, and of all that only it kept alive."""
+        pending = [node]
+        while pending:
+            node = pending.pop()
+            self._dead.add(node)
+            for value in map(self._resolve, node.inputs):
+                self.reads[value] -= 1
+                source = value.producer
+                if source and source not in self._dead and not source.subgraphs:
+                    if not any(self.reads[output] for output in source.outputs):
+                        pending.append(source)
