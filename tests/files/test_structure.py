@@ -107,6 +107,7 @@ def test_broken_graphs(body, cause):
     [
         (lambda m: m.ClearField("graph"), "no graph"),
         (lambda m: m.ClearField("opset_import"), "opset import"),
+        (lambda m: m.opset_import.add(version=2**40), "opset import"),
         (lambda m: m.graph.ClearField("output"), "no outputs"),
         (lambda m: m.graph.input[0].ClearField("type"), "'x' has no type"),
         (lambda m: m.graph.input.append(m.graph.input[0]), "'x' is defined twice"),

@@ -48,15 +48,16 @@ def normalise_opsets(
     require_text(versions)
     for domain in sorted(used):
         version = versions.get(domain, inherited.get(domain))
-        if domain == "" or domain.startswith("ai.onnx."):
-            if version is None or version < 1:
-                raise InvalidModelError(
-                    "The model has no valid opset import for the domain "
-                    f"{domain or DEFAULT_DOMAIN_ALIAS!r}, so its operators have no "
-                    "defined meaning. The file may be truncated; export it again, "
-                    "or add the version to its opset_import."
-                )
-        versions[domain] = 1 if version is None else version
+        if version is None and domain and not domain.startswith("ai.onnx."):
+            version = 1  # a custom operator is better reported as unsupported
+        if version is None or not (0 if domain else 1) <= version < 2**31:
+            raise InvalidModelError(
+                "The model has no valid opset import for the domain "
+                f"{domain or DEFAULT_DOMAIN_ALIAS!r}, so its operators have no "
+                "defined meaning. The file may be truncated; export it again, "
+                "or add the version to its opset_import."
+            )
+        versions[domain] = version
     del owner.opset_import[:]
     for domain, version in versions.items():
         owner.opset_import.add(domain=domain, version=version)
