@@ -28,7 +28,7 @@ from onnx_import.ir.graph import Graph, Node, Role, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.origin import Origin
 from onnx_import.ir.shapes import length
-from onnx_import.ir.sizes import Dim, symbols
+from onnx_import.ir.sizes import Dim, Symbol, symbols
 
 _USES = {"Add": "bias", "Sub": "bias", "Mul": "scale", "Div": "scale"}
 
@@ -44,6 +44,7 @@ class Context:
         self.precision = Precision(graph)
         self.readers = graph.readers()
         self.values: dict[Var, list[Value]] = {}  # what each variable holds
+        self.counters: dict[Var, Symbol] = {}  # loop variables that stand for a size
         self.statements: Block = []
         self.node: Node | None = None
         self._read_symbols = set(

@@ -75,6 +75,8 @@ class GraphBuilder:
         self.scope: Scope = ()
         self.function_scope: Scope = ()
         self.may_not_run = False  # so sizes that do not fit are no error
+        # By the id of a loop's body, which the entry keeps alive.
+        self.state_types: dict[int, tuple[onnx.GraphProto, list[Type]]] = {}
 
     def _child(self, **changes: Any) -> GraphBuilder:
         child = copy.copy(self)
@@ -214,10 +216,14 @@ class GraphBuilder:
     # Subgraphs and functions
 
     def subgraph(
-        self, proto: onnx.GraphProto, input_types: Sequence[Type], origin: Origin
+        self,
+        proto: onnx.GraphProto,
+        given: Sequence[Type | Value],
+        origin: Origin,
+        strict: bool,
     ) -> Graph:
-        inputs = [Value(type) for type in input_types]
-        child = self._child(nodes=[], may_not_run=True)
+        inputs = [item if isinstance(item, Value) else Value(item) for item in given]
+        child = self._child(nodes=[], may_not_run=not strict)
         return Graph(inputs, child.nodes, child.inline(proto, inputs, origin))
 
     def inline(

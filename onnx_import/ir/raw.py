@@ -171,9 +171,14 @@ class RawNode:
     def graph_proto(self, name: str) -> onnx.GraphProto:
         return self._get(name, _REQUIRED, AttributeProto.GRAPH)
 
-    def subgraph(self, name: str, input_types: Sequence[Type] = ()) -> Graph:
-        """Build a graph attribute for these input types. May be called repeatedly."""
-        return self.owner.subgraph(self.graph_proto(name), input_types, self.origin)
+    def subgraph(
+        self, name: str, inputs: Sequence[Type | Value] = (), *, strict: bool = False
+    ) -> Graph:
+        """Build a graph attribute for these inputs. May be called repeatedly.
+
+        Unless `strict`, sizes that do not fit are no error, since it may never run.
+        """
+        return self.owner.subgraph(self.graph_proto(name), inputs, self.origin, strict)
 
     def inline(self, name: str, inputs: Sequence[Value] = ()) -> list[Value]:
         """Put a graph attribute's nodes in this node's place, and return its outputs."""

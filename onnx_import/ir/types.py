@@ -27,6 +27,7 @@ class TensorType:
 @dataclass(frozen=True, slots=True)
 class SequenceType:
     element: Type
+    is_empty: bool = False  # for certain, so that the first item decides the shape
 
     def __str__(self) -> str:
         return f"list of {self.element}"

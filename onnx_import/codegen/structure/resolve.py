@@ -98,6 +98,8 @@ class _Resolver:
         self._resolve_block(self.routine.body, self.top)
 
     def _offer(self, var: Var, visible: _Visible) -> None:
+        if var in self.ctx.counters:
+            visible.sizes[self.ctx.counters[var]] = var
         for value in self.ctx.values.get(var, ()):
             if not isinstance(value.type, TensorType):
                 continue
@@ -156,7 +158,9 @@ class _Resolver:
         if symbol in visible.carriers:
             carrier, axis = visible.carriers[symbol]
             var = Var(self._size_name(symbol, carrier, axis), "int")
-            if self.writes[carrier] > 1:  # it changes, so read it where it is needed
+            # It changes, or may lack the axis unless this block runs: read it on the spot.
+            is_unsure = self.ctx.values[carrier][0].rank is None
+            if self.writes[carrier] > 1 or (is_unsure and visible is not self.top):
                 self.before.setdefault(user, []).append(_read_size(var, carrier, axis))
             else:
                 var = self.size_reads.setdefault(carrier, {}).setdefault(axis, var)
