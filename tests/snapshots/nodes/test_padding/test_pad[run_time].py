@@ -1,0 +1,39 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [N, 3]
+    pads: int64 [4]
+    v: float32 []
+
+Outputs:
+    y: float32 [?, ?]
+"""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def reorder_pads(
+    pads: Sequence[int], ndim: int, axes: Sequence[int] | None = None
+) -> list[int]:
+    """From ONNX's order, all starts and then all ends, to that of F.pad."""
+    result, count = [0] * 2 * ndim, len(pads) // 2
+    for i, axis in enumerate(range(count) if axes is None else axes):
+        place = 2 * (ndim - 1 - axis % ndim)
+        result[place : place + 2] = pads[i], pads[i + count]
+    return result
+
+
+def pad_with(x: Tensor, pads: Sequence[int], value: Tensor) -> Tensor:
+    """Like F.pad, for a value that is a tensor."""
+    inside = F.pad(torch.ones_like(x, dtype=torch.bool), pads)
+    return torch.where(inside, F.pad(x, pads), value.reshape(()))
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor, pads: Tensor, v: Tensor) -> Tensor:
+        pads = reorder_pads(pads.tolist(), 2)
+        return pad_with(x, pads, v)
