@@ -51,8 +51,7 @@ class Statement:
     def assigned(self) -> list[Var]:
         """The variables that this statement itself binds."""
         target = self.target
-        items = target.parts if isinstance(target, Display) else (target,)
-        return [item for item in items if isinstance(item, Var)]
+        return variables(target) if isinstance(target, Var | Display) else []
 
     def mutated(self) -> list[Var]:
         """The variable that `x[i] = y` or a bare `x.append(y)` changes."""

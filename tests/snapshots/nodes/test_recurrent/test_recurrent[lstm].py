@@ -1,0 +1,26 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [T, N, 3]
+    h0: float32 [1, N, 2]
+    c0: float32 [1, N, 2]
+
+Outputs:
+    y: float32 [T, 1, N, 2]
+    h: float32 [1, N, 2]
+    c: float32 [1, N, 2]
+"""
+
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(3, 2)
+
+    def forward(
+        self, x: Tensor, h0: Tensor, c0: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        x, (h, c) = self.lstm(x, (h0, c0))
+        return x.unsqueeze(1), h, c
