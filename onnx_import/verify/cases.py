@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ class Case:
 
     @property
     def size(self) -> int:
-        return sum(array.size for array in arrays_in(self.feed))
+        return _size(self.feed)
 
     @property
     def has_numbers(self) -> bool:
@@ -51,6 +52,10 @@ class Case:
             array.size and not (array != array).any()
             for array in arrays_in(self.expected)
         )
+
+
+def _size(values: dict[str, Any]) -> int:
+    return sum(array.size for array in arrays_in(values))
 
 
 def _outline(value: Any) -> str:
@@ -151,19 +156,19 @@ class CaseFinder:
         """Many generative models scale their noise by a small input; zero stops it."""
         if is_identical(self._run(case.feed), case.expected):
             return case
+        quiet = []
         for settings in _noise_settings(case.feed):
             feed = case.feed | settings
-            try:
-                quiet = Case(feed, self._run(feed))
-                if quiet.is_telling and is_identical(self._run(feed), quiet.expected):
-                    self._settings = settings
-                    shown = ", ".join(
-                        f"{n} = {v.tolist()}" for n, v in settings.items()
-                    )
-                    self.notes.append(f"{shown} switches the random operators off.")
-                    return quiet
-            except Rejected:
-                continue
+            with contextlib.suppress(Rejected):
+                trial = Case(feed, self._run(feed))
+                if trial.is_telling and is_identical(self._run(feed), trial.expected):
+                    quiet.append((trial, settings))
+        if not quiet:
+            return case
+        # A zero may also stop the noise by making the output very short.
+        case, self._settings = max(quiet, key=lambda q: _size(q[0].expected))
+        shown = ", ".join(f"{n} = {v.tolist()}" for n, v in self._settings.items())
+        self.notes.append(f"{shown} switches the random operators off.")
         return case
 
 

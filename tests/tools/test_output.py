@@ -18,6 +18,7 @@ from onnx_import.output import import_source, write_output
 from onnx_import.output.source import recorded_options
 from onnx_import.output.weights import _CODES
 from onnx_import.translation import StoredTensor, Translation
+from tests.tools.helpers import contents
 
 
 def translation(source="VALUE = 1\n", **tensors):
@@ -33,10 +34,6 @@ def translation(source="VALUE = 1\n", **tensors):
             for key, t in tensors.items()
         ),
     )
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 NEWER = translation("VALUE = 2\n", w=np.ones(6, np.float32))
@@ -98,7 +95,7 @@ def test_type_without_a_safetensors_form_is_refused(tmp_path):
 
 def test_two_ordinary_files(tmp_path, written):
     import_source(written.source)
-    assert sorted(contents(tmp_path)) == ["model.py", "model.safetensors"]
+    assert sorted(os.listdir(tmp_path)) == ["model.py", "model.safetensors"]
     (tmp_path / "ordinary").touch()
     assert len({stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()}) == 1
 
@@ -143,7 +140,7 @@ def test_inputs_are_never_replaced(tmp_path):
     data.write_bytes(b"external data")
     with pytest.raises(OutputError, match="part of the model"):
         write_output(NEWER, tmp_path, "model", force=True, protected=[data])
-    assert contents(tmp_path) == {"model.safetensors": b"external data"}
+    assert contents(tmp_path) == {data: b"external data"}
 
 
 @pytest.mark.parametrize(
