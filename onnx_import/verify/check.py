@@ -18,7 +18,7 @@ from onnx_import.verify.cases import Case, CaseFinder, random_operators
 from onnx_import.verify.compare import compare, is_identical
 from onnx_import.verify.diagnose import Diagnosis
 from onnx_import.verify.generated import Generated, GeneratedFault
-from onnx_import.verify.oracle import ONNXRUNTIME, REFERENCE, Rejected, Runtime
+from onnx_import.verify.oracle import ONNXRUNTIME, REFERENCE, Feed, Rejected, Runtime
 from onnx_import.verify.precision import Precision
 from onnx_import.verify.report import (
     CannotCheck,
@@ -65,52 +65,66 @@ def _expectations(
     file: ModelFile, inputs: Path | None, dims: Mapping[str, int], report: Report
 ) -> tuple[Runtime | None, list[Case]]:
     """Cases from the best oracle there is; the runtime is None for stored outputs."""
-    feed = None if inputs is None else stored.read_inputs(inputs, file.proto)
-
-    def ask(runtime: Runtime) -> list[Case] | str:
-        """The cases, or why the runtime cannot load the model."""
-        with contextlib.ExitStack() as stack:
-            try:
-                run = stack.enter_context(runtime.open(file))
-            except Rejected as error:
-                return f"{runtime.name} cannot run this model ({error})"
-            finder = CaseFinder(file, run, dims)
-            try:
-                cases = finder.find() if feed is None else [Case(feed, run(feed))]
-            except Rejected as error:
-                if feed is not None:
-                    raise CannotCheck(
-                        f"{runtime.name} rejects {inputs}: {error}"
-                    ) from None
-                raise CannotCheck(
-                    f"no inputs were found that {runtime.name} accepts ({error}). "
-                    "Give sizes with --dim, or values with --inputs."
-                ) from None
-        report.notes += finder.notes
-        return cases
-
-    first = ask(ONNXRUNTIME)
-    if not isinstance(first, str):
+    feed = stored.read_inputs(inputs, file.proto) if inputs else None
+    try:
         report.oracle = ONNXRUNTIME.name
-        return ONNXRUNTIME, first
-    if (
-        inputs
-        and feed is not None
-        and (outputs := stored.read_outputs(inputs, file.proto))
-    ):
-        report.oracle = f"the one stored in {inputs}"
-        report.notes.append(f"{first}, so the stored outputs stand in.")
-        return None, [Case(feed, outputs)]
-    second = ask(REFERENCE)
-    if isinstance(second, str):
+        return ONNXRUNTIME, _cases(ONNXRUNTIME, file, feed, dims, report)
+    except CannotCheck as obstacle:
+        outputs = stored.read_outputs(inputs, file.proto) if inputs else None
+        if feed is not None and outputs:
+            report.oracle = f"the one stored in {inputs}"
+            report.notes.append(f"{obstacle} The stored outputs stand in.")
+            return None, [Case(feed, outputs)]
+        if not isinstance(obstacle, _CannotLoad):
+            raise
+        reason = str(obstacle)
+    try:
+        cases = _cases(REFERENCE, file, feed, dims, report)
+    except _CannotLoad as obstacle:
         raise CannotCheck(
-            f"{first}, and {second}. Give --inputs a test_data_set folder with outputs."
-        )
+            f"{reason} {obstacle} Give --inputs a test_data_set folder with outputs."
+        ) from None
     report.oracle = f"{REFERENCE.name}, the fallback oracle"
     report.notes.append(
-        f"{first}, so {REFERENCE.name} stands in. It is wrong on some operators."
+        f"{reason} {REFERENCE.name} stands in, which is wrong on some operators."
     )
-    return REFERENCE, second
+    return REFERENCE, cases
+
+
+class _CannotLoad(CannotCheck):
+    """A runtime refuses the model itself, whatever the inputs."""
+
+
+def _cases(
+    runtime: Runtime,
+    file: ModelFile,
+    feed: Feed | None,
+    dims: Mapping[str, int],
+    report: Report,
+) -> list[Case]:
+    with contextlib.ExitStack() as stack:
+        try:
+            run = stack.enter_context(runtime.open(file))
+        except Rejected as error:
+            raise _CannotLoad(
+                f"{runtime.name} cannot load the model ({error})."
+            ) from None
+        try:
+            if feed is not None:
+                return [Case(feed, run(feed))]
+            finder = CaseFinder(file, run, dims)
+            cases = finder.find()
+        except Rejected as error:
+            if feed is not None:
+                raise CannotCheck(
+                    f"{runtime.name} rejects the inputs ({error})."
+                ) from None
+            raise CannotCheck(
+                f"no inputs were found that {runtime.name} accepts ({error}). "
+                "Give sizes with --dim, or values with --inputs."
+            ) from None
+    report.notes += finder.notes
+    return cases
 
 
 class _Judge:

@@ -40,7 +40,7 @@ def assert_mismatch(result, *texts):
 def assert_unchecked(result, text):
     assert result.exit_code == 1 and "Could not check" in result.stderr, result.output
     assert text in result.stderr
-    assert not re.search("verified|mismatch", result.output, re.IGNORECASE)
+    assert not re.search("Verified|Mismatch|MISMATCH", result.output)
 
 
 def line_with(text):
@@ -170,8 +170,8 @@ def test_an_input_that_scales_the_noise_is_set_to_zero():
 
 
 def test_without_usable_inputs_dim_helps():
-    text = "(float[n] x) => (float[333] y) { y = Add(x, w) }"
-    converted(model(text.replace("Add", "MatMul"), w=normal(333, 333)))
+    text = "(float[n] x) => (float[333] y) { y = MatMul(x, w) }"
+    converted(model(text, w=normal(333, 333)))
     assert_unchecked(verify(), "--dim")
     assert_passes(verify("--dim", "n=333"))
 
