@@ -1,0 +1,114 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [N, 2, H, W]
+
+Outputs:
+    y: float32 [N, 2, ?, 2*W]
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+
+def source_positions(
+    index: Tensor, old: int, scale: float | None, coordinates: str
+) -> Tensor:
+    """Where each index of a resized axis lies on the original one."""
+    new = index.shape[0]
+    if coordinates == "align_corners":
+        return index * (old - 1) / torch.sym_max(new - 1, 1)
+    ratio = index.new_full((), scale) if scale else index.new_full((), new) / old
+    if coordinates == "asymmetric":
+        return index / ratio
+    if coordinates == "pytorch_half_pixel" and new == 1:
+        return index
+    centres = (index + 0.5) / ratio
+    if coordinates == "half_pixel_symmetric":
+        centres = centres + old / 2 * (1 - new / (ratio * old))
+    return centres if coordinates == "tf_half_pixel_for_nn" else centres - 0.5
+
+
+def resize(
+    x: Tensor,
+    sample: Callable[[Tensor, int, Tensor, float], Tensor],
+    coordinates: str,
+    size: Sequence[int],
+    dims: Sequence[int] | None = None,
+    scales: Sequence[float | None] | None = None,
+    roi: Sequence[float] | None = None,
+    fill: float = 0.0,
+) -> Tensor:
+    """Resize one axis after the other. `roi` lists relative starts, then ends."""
+    dtype = x.dtype
+    for i, new in enumerate(size):
+        dim, scale = dims[i] % x.ndim if dims else i, scales[i] if scales else None
+        old = x.shape[dim]
+        start, end = (roi[i], roi[i + len(size)]) if roi else (0, 1)
+        if new == old and scale in (None, 1) and (start, end) == (0, 1):
+            continue
+        index = torch.arange(new, dtype=torch.float32, device=x.device)
+        if not roi:
+            source = source_positions(index, old, scale, coordinates)
+            x = sample(x, dim, source, scale or new / old)
+            continue
+        first, last = index.new_full((), start), index.new_full((), end)
+        if new > 1:
+            source = first * (old - 1) + index * (last - first) * (old - 1) / (new - 1)
+        else:
+            source = index + 0.5 * (first + last) * (old - 1)
+        outside = (source < 0) | (source > old - 1)
+        x = sample(x, dim, source, scale or new / old)
+        x = x.masked_fill(outside.view(-1, *[1] * (x.ndim - 1 - dim)), fill)
+    if x.dtype != dtype:  # integers were interpolated as floats
+        x = x.clamp(torch.iinfo(dtype).min, torch.iinfo(dtype).max).to(dtype)
+    return x
+
+
+class Interpolating(NamedTuple):
+    """Blend the elements around a position: linearly, or cubically with `cubic_a`."""
+
+    cubic_a: float | None = None
+    antialias: bool = False
+    exclude_outside: bool = False
+
+    def __call__(self, x: Tensor, dim: int, source: Tensor, scale: float) -> Tensor:
+        sharpness = min(scale, 1.0) if self.antialias else 1.0
+        reach = math.ceil((1 if self.cubic_a is None else 2) / sharpness)
+        offsets = torch.arange(1 - reach, reach + 1, device=x.device)
+        taps = source.floor().long() + offsets[:, None]
+        t = (taps - source).abs() * sharpness
+        if (a := self.cubic_a) is None:
+            weights = (1 - t).clamp(min=0)
+        else:
+            near = ((a + 2) * t - (a + 3)) * t * t + 1
+            weights = torch.where(t <= 1, near, a * (t - 1) * (t - 2) ** 2 * (t < 2))
+        inside = taps.clamp(0, x.shape[dim] - 1)
+        if self.exclude_outside:
+            weights = weights * (taps == inside)
+        weights = weights / weights.sum(dim=0)
+        x = x if x.is_floating_point() else x.float()
+        weights = weights.to(x.dtype)[(..., *[None] * (x.ndim - 1 - dim))]
+        rows = (slice(None),) * dim
+        y = x[(*rows, inside[0])] * weights[0]
+        for tap in range(1, 2 * reach):
+            y = torch.addcmul(y, x[(*rows, inside[tap])], weights[tap])
+        return y
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        width = x.shape[3]
+        x = resize(
+            x,
+            Interpolating(),
+            "asymmetric",
+            size=(x.shape[2] * 3 // 2, 2 * width),
+            dims=(2, 3),
+            scales=(1.5, None),
+        )
+        return x
