@@ -1,0 +1,127 @@
+from __future__ import annotations
+
+from typing import Any
+
+import numpy
+
+from onnx_import.codegen.context import Context
+from onnx_import.codegen.dtypes import torch_dtype
+from onnx_import.codegen.names import F, nn, torch
+from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.expr import (
+    Expr,
+    unless,
+)
+from onnx_import.ir.data import TensorData
+from onnx_import.ir.dtypes import DType
+from onnx_import.ir.graph import Value
+from onnx_import.ir.nodes.norm import (
+    BatchNorm,
+    GroupNorm,
+    InstanceNorm,
+    LayerNorm,
+    LpNorm,
+    RMSNorm,
+    TrailingNorm,
+)
+
+_DEFAULT_EPS = 1e-5
+
+
+def _layer_shape(scale: Value | None) -> int | tuple[int, ...] | None:
+    """The size argument of a layer that stores `scale`, if it is a constant."""
+    if scale is None or scale.data is None:
+        return None
+    shape = scale.data.shape
+    return shape[0] if len(shape) == 1 else shape
+
+
+def _normalized_shape(node: TrailingNorm, ctx: Context) -> Any:
+    shape = node.normalized_shape()
+    if shape and all(isinstance(dim, int) for dim in shape):
+        return shape
+    return ctx.tensor(node.x).shape[node.axis :]
+
+
+@implements(LayerNorm)
+def layer_norm(node: LayerNorm, ctx: Context) -> Expr:
+    x, eps = ctx.tensor(node.x), unless(node.epsilon, _DEFAULT_EPS)
+    if shape := _layer_shape(node.scale):
+        init = nn.LayerNorm(shape, eps=eps, bias=unless(node.bias is not None, True))
+        if layer := ctx.layer(init, "norm", weight=node.scale, bias=node.bias):
+            return layer(x)
+    weight, bias = ctx.optional(node.scale), ctx.optional(node.bias)
+    return F.layer_norm(
+        x, _normalized_shape(node, ctx), weight=weight, bias=bias, eps=eps
+    )
+
+
+@implements(RMSNorm)
+def rms_norm(node: RMSNorm, ctx: Context) -> Expr:
+    x, eps = ctx.tensor(node.x), node.epsilon
+    if shape := _layer_shape(node.scale):
+        if layer := ctx.layer(nn.RMSNorm(shape, eps=eps), "norm", weight=node.scale):
+            return layer(x)
+    weight = ctx.optional(node.scale)
+    return F.rms_norm(x, _normalized_shape(node, ctx), weight=weight, eps=eps)
+
+
+@implements(GroupNorm)
+def group_norm(node: GroupNorm, ctx: Context) -> Expr:
+    x, eps = ctx.tensor(node.x), unless(node.epsilon, _DEFAULT_EPS)
+    if node.bias and (channels := _layer_shape(node.scale)):
+        init = nn.GroupNorm(node.groups, channels, eps=eps)
+        if layer := ctx.layer(init, "norm", weight=node.scale, bias=node.bias):
+            return layer(x)
+    weight, bias = ctx.optional(node.scale), ctx.optional(node.bias)
+    return F.group_norm(x, node.groups, weight=weight, bias=bias, eps=eps)
+
+
+@implements(InstanceNorm)
+def instance_norm(node: InstanceNorm, ctx: Context) -> Expr:
+    x, eps = ctx.tensor(node.x), unless(node.epsilon, _DEFAULT_EPS)
+    channels, rank = _layer_shape(node.scale), node.x.rank
+    if channels:
+        if rank in (3, 4, 5) and not node.may_be_single:
+            init = getattr(nn, f"InstanceNorm{rank - 2}d")(
+                channels, eps=eps, affine=True
+            )
+        else:
+            dtype = None if node.x.dtype is DType.FLOAT32 else torch_dtype(node.x.dtype)
+            init = ctx.helper("InstanceNorm")(channels, eps=eps, dtype=dtype)
+        if layer := ctx.layer(init, "norm", weight=node.scale, bias=node.bias):
+            return layer(x)
+    weight, bias = ctx.tensor(node.scale), ctx.tensor(node.bias)
+    return torch.group_norm(x, ctx.size(node.x, 1), weight, bias, eps=eps)
+
+
+@implements(BatchNorm)
+def batch_norm(node: BatchNorm, ctx: Context) -> Expr:
+    x, eps = ctx.tensor(node.x), unless(node.epsilon, _DEFAULT_EPS)
+    rank = node.x.rank
+    if channels := _layer_shape(node.scale):
+        kind = {4: nn.BatchNorm2d, 5: nn.BatchNorm3d}.get(rank or 0, nn.BatchNorm1d)
+        momentum = unless(round(1 - node.momentum, 7), 0.1)
+        if layer := ctx.layer(
+            kind(channels, eps=eps, momentum=momentum),
+            "bn",
+            weight=node.scale,
+            bias=node.bias,
+            running_mean=node.mean,
+            running_var=node.variance,
+            num_batches_tracked=TensorData.of(numpy.zeros((), numpy.int64)),
+        ):
+            if rank in (2, 3, 4, 5):
+                return layer(x)
+            return layer(x.unsqueeze(-1).flatten(2)).reshape_as(x)
+    statistics = [
+        ctx.tensor(value).detach() if value.data else ctx.tensor(value)
+        for value in (node.mean, node.variance)
+    ]
+    affine = ctx.tensor(node.scale), ctx.tensor(node.bias)
+    return ctx.helper("normalize_channels")(x, *statistics, *affine, eps=eps)
+
+
+@implements(LpNorm)
+def lp_norm(node: LpNorm, ctx: Context) -> Expr:
+    return ctx.helper("lp_normalize")(ctx.tensor(node.x), p=node.p, dim=node.axis)

@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+from onnx_import.codegen.context import Context
+from onnx_import.codegen.moving import as_tensors
+from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.expr import (
+    Expr,
+    unless,
+)
+from onnx_import.ir.nodes.splitting import Split, Tile
+
+
+@implements(Split)
+def split(node: Split, ctx: Context) -> list[Expr]:
+    (x,), restore = as_tensors(ctx, node.x)
+    lengths, dim = node.part_lengths(), unless(node.axis, 0)
+    is_fixed = all(isinstance(part, int) for part in lengths)
+    if (is_fixed and len(set(lengths)) == 1) or (not is_fixed and not node.lengths):
+        parts = x.chunk(node.count, dim=dim)
+    else:
+        parts = x.split(
+            ctx.ints(node.lengths) if node.lengths else tuple(lengths), dim=dim
+        )
+    return [restore(part) for part in ctx.unpack(parts, node.count)]
+
+
+@implements(Tile)
+def tile(node: Tile, ctx: Context) -> Expr:
+    (x,), restore = as_tensors(ctx, node.x)
+    repeats = ctx.int_list(node.repeats) if node.repeats.dims else None
+    return restore(x.repeat(*(repeats or [ctx.ints(node.repeats)])))
