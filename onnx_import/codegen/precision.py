@@ -14,6 +14,7 @@ from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.constants import Range
 from onnx_import.ir.nodes.matmul import MatMul
+from onnx_import.ir.nodes.reduce import Cumulative
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
 from onnx_import.ir.nodes.slicing import Concat, Gather, Slice
 from onnx_import.ir.nodes.unary import Unary
@@ -55,7 +56,7 @@ class Precision:
             has_count = any(
                 v in counts or v.sizes is not None for v in self._data(node)
             )
-            if isinstance(node, Range) or type(node).__name__ == "Cumulative":
+            if isinstance(node, Range | Cumulative):
                 counts.add(node.output)
             elif has_count and isinstance(node, (*_CARRIES_POSITIONS, Cast)):
                 if (
