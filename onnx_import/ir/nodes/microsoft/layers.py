@@ -1,0 +1,132 @@
+"""Activations and layers that onnxruntime fuses, taken apart again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from onnx_import.errors import UnsupportedError
+from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.nodes.matmul import Linear
+from onnx_import.ir.nodes.microsoft.norms import DOMAIN, add_optional
+from onnx_import.ir.raw import RawNode
+from onnx_import.ir.registry import builder
+
+# The attributes that an activation's parameters stand for, in order.
+_PARAMETERS = {
+    **dict.fromkeys(["Relu", "Tanh", "Sigmoid", "Softplus", "Softsign"], ()),
+    **dict.fromkeys(["LeakyRelu", "Elu", "ThresholdedRelu"], ("alpha",)),
+    "HardSwish": (),
+    "HardSigmoid": ("alpha", "beta"),
+    "Selu": ("alpha", "gamma"),
+}
+
+
+@builder("Gelu", "BiasGelu", "FastGelu", domain=DOMAIN)
+def gelu(raw: RawNode) -> Value:
+    x = add_optional(raw, raw.input(0), raw.optional(1))
+    return raw.op(
+        "Gelu", x, approximate="tanh" if raw.op_type == "FastGelu" else "none"
+    )
+
+
+@builder("QuickGelu", domain=DOMAIN)
+def quick_gelu(raw: RawNode) -> Value:
+    return raw.op("Swish", raw.input(0), alpha=raw.float("alpha", 1.702))
+
+
+@builder("GemmFastGelu", domain=DOMAIN)
+def gemm_fast_gelu(raw: RawNode) -> Value:
+    x = add_optional(raw, raw.op("MatMul", raw.input(0), raw.input(1)), raw.optional(2))
+    return raw.op("Gelu", x, approximate="tanh")
+
+
+@builder("BiasSplitGelu", domain=DOMAIN)
+def bias_split_gelu(raw: RawNode) -> Value:
+    x, halves = (
+        raw.op("Add", raw.input(0), raw.input(1)),
+        {"axis": -1, "num_outputs": 2},
+    )
+    value, gate = raw.owner.call("Split", [x], halves, 2, raw.origin)
+    return raw.op("Mul", value, raw.op("Gelu", gate))
+
+
+@builder("BiasAdd", domain=DOMAIN)
+def bias_add(raw: RawNode) -> Value:
+    return raw.op("Add", raw.op("Add", raw.input(0), raw.input(1)), raw.input(2))
+
+
+def _activate(raw: RawNode, x: Value, parameters: Sequence[float | None]) -> Value:
+    name = raw.choice("activation", "", "Clip", *_PARAMETERS, default="")
+    if name == "Clip":
+        return raw.op("Clip", x, *(constant(bound, x.dtype) for bound in parameters))
+    return raw.op(name, x, **dict(zip(_PARAMETERS[name], parameters))) if name else x
+
+
+def _convolve(raw: RawNode, x: Value, weight: Value) -> Value:
+    lists = ("dilations", "kernel_shape", "pads", "strides")
+    return raw.op(
+        "Conv",
+        x,
+        weight,
+        raw.optional(2),
+        auto_pad=raw.string("auto_pad", None),
+        group=raw.int("group", None),
+        **{name: raw.ints(name, ()) or None for name in lists},
+    )
+
+
+@builder("FusedConv", domain=DOMAIN)
+def fused_conv(raw: RawNode) -> Value:
+    y = add_optional(raw, _convolve(raw, raw.input(0), raw.input(1)), raw.optional(3))
+    return _activate(raw, y, raw.floats("activation_params", ()))
+
+
+@builder("NhwcConv", domain=DOMAIN)
+def nhwc_conv(raw: RawNode) -> Value:
+    weight = raw.input(1)
+    if weight.rank is None:
+        raise UnsupportedError("the rank of its weight must be known")
+    last = weight.rank - 1
+    first = (0, last, *range(1, last))
+    if weight.data is None:
+        weight = raw.op("Transpose", weight, perm=first)
+    else:
+        weight = Value.of(weight.data.transpose(first), weight.name, weight.role)
+    y = _convolve(raw, raw.op("Transpose", raw.input(0), perm=first), weight)
+    return raw.op("Transpose", y, perm=(0, *range(2, last + 1), 1))
+
+
+@builder("FusedGemm", domain=DOMAIN)
+def fused_gemm(raw: RawNode) -> Value:
+    factors = {name: raw.float(name, None) for name in ("alpha", "beta")}
+    flags = {name: raw.int(name, None) for name in ("transA", "transB")}
+    y = raw.op("Gemm", *raw.inputs, **factors, **flags)
+    alpha, beta, gamma = (
+        raw.float(f"activation_{name}", None) for name in ("alpha", "beta", "gamma")
+    )
+    return _activate(raw, y, [alpha, gamma if beta is None else beta])
+
+
+@builder("FusedMatMul", "TransposeMatMul", domain=DOMAIN)
+def fused_matmul(raw: RawNode) -> Value:
+    a, b = _transposed(raw, raw.input(0), "A"), raw.input(1)
+    if b.data is not None and b.rank == 2 and not raw.flag("transBatchB"):
+        y = raw.add(Linear(x=a, weight=b, transposed=raw.flag("transB")))
+    else:
+        y = raw.op("MatMul", a, _transposed(raw, b, "B"))
+    alpha = raw.float("alpha", 1.0)
+    return y if alpha == 1 else raw.op("Mul", y, constant(alpha, y.dtype))
+
+
+def _transposed(raw: RawNode, x: Value, side: str) -> Value:
+    swaps, moves_batch = raw.flag(f"trans{side}"), raw.flag(f"transBatch{side}")
+    if not (swaps or moves_batch) or x.rank == 1:
+        return x
+    if x.rank is None:
+        raise UnsupportedError(f"the rank of its transposed input {side} must be known")
+    perm = list(range(x.rank))
+    if moves_batch:
+        perm.insert(-1, perm.pop(0))
+    if swaps:
+        perm[-2:] = perm[:-3:-1]
+    return raw.op("Transpose", x, perm=perm)

@@ -1,0 +1,66 @@
+"""Attention as a recurrence over a matrix of state."""
+
+from __future__ import annotations
+
+from onnx_import.errors import InvalidModelError, UnsupportedError
+from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.nodes.attention import merge_heads, split_heads
+from onnx_import.ir.raw import RawNode
+from onnx_import.ir.registry import builder
+from onnx_import.ir.types import TensorType
+
+
+class LinearAttention(Node):
+    """All but `state` and `beta` are [batch, heads, length, size]."""
+
+    query: Value
+    key: Value
+    value: Value
+    state: Value | None
+    decay: Value | None
+    beta: Value | None
+    scale: float | None
+    output_heads: int
+    keep_states: bool
+
+    def infer(self) -> list[TensorType]:
+        batch, heads, length, size = map(self.value.dim, range(4))
+        state, dtype = (heads, self.key.dim(3), size), (self.state or self.query).dtype
+        return [
+            TensorType(self.query.dtype, (batch, self.output_heads, length, size)),
+            TensorType(dtype, (batch, *state)),
+            TensorType(dtype, (batch, length, *state)),
+        ][: 2 + self.keep_states]
+
+
+@builder("LinearAttention")
+@builder("LinearAttention", domain="com.microsoft")
+def linear_attention(raw: RawNode) -> list[Value]:
+    """Limits: it runs token by token, and keeps no window of states."""
+    raw.ignore("chunk_size")  # a hint for speed
+    if raw.int("state_window", 0):
+        raise UnsupportedError("a window of states is not supported")
+    rules = ("linear", "gated", "delta", "gated_delta")
+    rule = raw.choice("update_rule", *rules, default="gated_delta")
+    decay = raw.input(4) if "gated" in rule else None
+    query_heads, key_heads = raw.int("q_num_heads"), raw.int("kv_num_heads")
+    heads = raw.int("v_num_heads", 0) or key_heads
+    if max(heads, query_heads) % min(heads, query_heads):
+        raise InvalidModelError(f"{query_heads} heads cannot share {heads} states")
+    query = split_heads(raw, raw.input(0), query_heads)
+    width, size = raw.input(1).dim(2), query.dim(3)
+    if isinstance(width, int) and isinstance(size, int):
+        key_heads = width // size  # onnxruntime allows fewer than kv_num_heads
+    node = LinearAttention(
+        query=query,
+        key=split_heads(raw, raw.input(1), key_heads),
+        value=split_heads(raw, raw.input(2), heads),
+        state=raw.optional(3),
+        decay=decay and split_heads(raw, decay, heads),
+        beta=raw.input(5) if "delta" in rule else None,
+        scale=raw.float("scale", 0.0) or None,
+        output_heads=max(heads, query_heads),
+        keep_states=raw.has_output(2),
+    )
+    output, *states = raw.owner.add(node, raw.origin)
+    return [merge_heads(raw, output), *states]
