@@ -11,6 +11,7 @@ from onnx_import.codegen.structure.flat import flat_module
 from onnx_import.codegen.structure.fold import fold
 from onnx_import.codegen.structure.resolve import resolve
 from onnx_import.codegen.structure.tree import Module, Routine
+from onnx_import.codegen.widen import widen
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import MainGraph, Value
 from onnx_import.ir.types import TensorType
@@ -19,6 +20,7 @@ from onnx_import.translation import Place, StoredTensor, Translation
 
 
 def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Translation:
+    widen(graph)
     ctx = Context(graph)
     parameters = [Var(value.name) for value in graph.inputs]
     for value, var in zip(graph.inputs, parameters):

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F
+from onnx_import.codegen.names import F, torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.ir.nodes.unary import Unary
@@ -16,6 +16,10 @@ def unary(node: Unary, ctx: Context) -> Expr:
         return -x
     if node.op in ("Not", "BitwiseNot"):
         return ~x
+    if node.op == "Sign" and node.x.dtype.is_float:
+        return torch.where(x.isnan(), x, x.sign())  # torch gives 0 for NaN
+    if node.op == "Erf" and node.x.dtype.is_integer:
+        return x.erf().to(ctx.dtype(node.output))
     if node.op in ("Cos", "Sin"):
         return ctx.let(getattr(x, name)(), name)
     return getattr(F, name)(x) if node.op in _ACTIVATIONS else getattr(x, name)()

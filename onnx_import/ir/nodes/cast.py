@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import onnx
 
+from onnx_import.errors import InvalidModelError
 from onnx_import.ir import sizes
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Value, constant
@@ -42,15 +43,38 @@ class Cast(Node):
 
 @builder("Cast", "CastLike")
 def cast(raw: RawNode) -> Cast:
+    """Limits: floats round to the nearest 2- or 4-bit integer, as in onnxruntime."""
     if raw.op_type == "CastLike":
         to = raw.input(1).dtype
     elif raw.version < 6:
         to = DType(onnx.TensorProto.DataType.Value(raw.string("to").upper()))
     else:
         to = raw.dtype("to")
+    x = raw.input(0)
+    if x.dtype is DType.STRING and to is not DType.STRING:
+        x = raw.add(Cast(x=x, to=DType.FLOAT64 if to.is_float else DType.INT64))
     return Cast(
-        x=raw.input(0),
+        x=x,
         to=to,
         saturate=raw.flag("saturate", True),
         round_mode=raw.choice("round_mode", "up", "down", "nearest", default="up"),
     )
+
+
+class BitCast(Node):
+    x: Value
+    to: DType
+
+    def fold(self) -> Value | None:
+        return self.x if self.x.dtype is self.to else None
+
+    def infer(self) -> TensorType:
+        return TensorType(self.to, self.x.shape)
+
+
+@builder("BitCast")
+def bit_cast(raw: RawNode) -> BitCast:
+    x, to = raw.input(0), raw.dtype("to")
+    if to.bits != x.dtype.bits or to.bits == 6 or to is DType.STRING:
+        raise InvalidModelError(f"the bits of {x!r} cannot be read as {to}")
+    return BitCast(x=x, to=to)

@@ -11,7 +11,7 @@ import numpy as np
 
 from onnx_import.ir import sizes
 from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.graph import Node, Value, constant
 from onnx_import.ir.nodes.arithmetic import fold_elementwise
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
@@ -53,5 +53,10 @@ class Unary(Node):
 @builder("Sin", "Cos", "Tan", "Asin", "Acos", "Atan")
 @builder("Sinh", "Cosh", "Tanh", "Asinh", "Acosh", "Atanh")
 @builder("Relu", "Sigmoid", "Softplus", "Softsign", "HardSwish", "Mish")
-def unary(raw: RawNode) -> Unary:
-    return Unary(op=raw.op_type, x=raw.input(0))
+def unary(raw: RawNode) -> Unary | Value:
+    x = raw.input(0)
+    if x.dtype.is_unsigned and raw.op_type == "Abs":
+        return x
+    if x.dtype.is_unsigned and raw.op_type == "Sign":
+        return raw.op("Min", x, constant(1, x.dtype))
+    return Unary(op=raw.op_type, x=x)

@@ -1,0 +1,32 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [4]
+    n: int32 [4]
+
+Outputs:
+    a: float32 [4]
+    b: float32 [4]
+    c: float32 [4]
+    d: int32 [4]
+    e: int32 [4]
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.constant = nn.Buffer(torch.tensor(-3, dtype=torch.int32))
+
+    def forward(
+        self, x: Tensor, n: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+        y = x.pow(2)
+        z = torch.pow(2.0, x)
+        x2 = torch.pow(x.double(), n.double()).to(y.dtype)
+        x = torch.pow(n.double(), x.double()).to(torch.int32)
+        x3 = torch.pow(n, self.constant)
+        return y, z, x2, x, x3

@@ -1,0 +1,33 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [6]
+
+Outputs:
+    a: float32 [6]
+    b: int32 [6]
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+def saturate_to(x: Tensor, dtype: torch.dtype) -> Tensor:
+    """Convert to a float8 type; what is too large becomes its largest number."""
+    largest = torch.finfo(dtype).max
+    return x.float().clamp(-largest, largest).to(dtype)
+
+
+def wrap_to_bits(x: Tensor, bits: int, signed: bool) -> Tensor:
+    """Keep the low bits of each integer, in int8 or uint8. Floats are rounded first."""
+    if x.is_floating_point():
+        x = x.double() + x.double().sign() / 2
+    lowest = -(2 ** (bits - 1)) if signed else 0
+    wrapped = (x.long() - lowest) % 2**bits + lowest
+    return wrapped.to(torch.int8 if signed else torch.uint8)
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        y = wrap_to_bits(x, 4, signed=True).int()
+        return saturate_to(x, torch.float8_e4m3fn).to(x.dtype), y
