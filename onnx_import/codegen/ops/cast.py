@@ -46,7 +46,7 @@ def cast(node: Cast, ctx: Context) -> Expr:
         return ctx.helper("format_numbers")(x)
     if node.x.dtype is DType.STRING:
         parse = ctx.helper("parse_floats" if to.is_float else "parse_integers")
-        return parse(x).to(**ctx.like(node.output))
+        return parse(x).to(ctx.device)
     if to is DType.FLOAT8E8M0:
         mode, saturate = unless(node.round_mode, "up"), unless(node.saturate, True)
         return ctx.helper("to_power_of_two")(x, rounding=mode, saturate=saturate)

@@ -11,7 +11,7 @@ import numpy as np
 
 from onnx_import.ir import sizes
 from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import fold_elementwise
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
@@ -58,5 +58,5 @@ def unary(raw: RawNode) -> Unary | Value:
     if x.dtype.is_unsigned and raw.op_type == "Abs":
         return x
     if x.dtype.is_unsigned and raw.op_type == "Sign":
-        return raw.op("Min", x, constant(1, x.dtype))
+        return raw.op("Cast", raw.op("Cast", x, to=DType.BOOL), to=x.dtype)
     return Unary(op=raw.op_type, x=x)
