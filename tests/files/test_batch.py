@@ -53,6 +53,8 @@ FREED = {
         p=(1, 5, 6),
         i=1,
     ),
+    "flat_indices": case("a = Reshape(x, t) y = Gather(a, i)", t=[-1], i=[[[3, -1]]]),
+    "coordinates": case("y = GatherND(x, i)", i=[[[0, 3], [0, 1]]]),
     "resize": case('y = Resize(x, "", "", t)', "1, 2, 3, 3", t=[1, 2, 6, 6]),
     "scales": case('y = Resize(x, "", s)', "1, 2, 3, 3", s=np.float32([1, 1, 2, 2])),
     "slice": case("y = Slice(x, a, b)", a=[0, 1], b=[1, 3]),

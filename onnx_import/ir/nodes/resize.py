@@ -32,7 +32,7 @@ class Target(NamedTuple):
 def _scaled(size: Dim, scale: float) -> Target:
     if not 0 < scale < math.inf:
         raise InvalidModelError(f"{scale} is no scale")
-    if scale.is_integer():
+    if scale == int(scale):
         return Target(size * int(scale))
     if isinstance(size, Size):
         return Target(None, scale)

@@ -13,11 +13,12 @@ from onnx import NodeProto
 
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.edit import protos
-from onnx_import.ir.edit.batch_rules import RULES
-from onnx_import.ir.edit.batch_step import Position, Step, Unprovable
+from onnx_import.ir.edit.batch.rules import RULES
+from onnx_import.ir.edit.batch.step import Position, Step, Unprovable
 from onnx_import.ir.edit.values import infer_values
 from onnx_import.ir.load import ModelFile
 from onnx_import.ir.load.structure import describe_node, normalise
+from onnx_import.ir.support import opset_versions
 
 
 def free_batch(
@@ -30,7 +31,8 @@ def free_batch(
     graph, values = file.proto.graph, infer_values(file)
     fresh = protos.FreshNames(graph)
     local = {(function.domain, function.name) for function in file.proto.functions}
-    opset = next((o.version for o in file.proto.opset_import if not o.domain), 1)
+    rules = {key: rule for key, rule in RULES.items() if key not in local}
+    opset = opset_versions(file.proto).get("", 1)
     positions = {name: Position(axis) for name, axis in input_axes.items()}
     # Values that are right inside the graph, but would surprise as outputs.
     unfit: dict[str, tuple[NodeProto, str]] = {}
@@ -51,11 +53,7 @@ def free_batch(
             if cause := next((unfit[name] for name in names if name in unfit), None):
                 unfit.update(dict.fromkeys(results, cause))
             continue
-        rule = (
-            None
-            if (node.domain, node.op_type) in local
-            else RULES.get((node.domain, node.op_type))
-        )
+        rule = rules.get((node.domain, node.op_type))
         reads_shape = node.op_type in ("Shape", "Size")
         if rule is None or (reads_shape and not freeze_shapes):
             raise refusal(node, "is not known to treat each sample on its own")
