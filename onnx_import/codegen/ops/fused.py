@@ -3,10 +3,19 @@ from __future__ import annotations
 import math
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F
+from onnx_import.codegen.names import F, torch
+from onnx_import.codegen.ops.slicing import index_axes
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.ir.nodes.fused import DotProductAttention
+from onnx_import.codegen.python.statements import Assign
+from onnx_import.ir.nodes.fused import (
+    DotProductAttention,
+    MaskedAssignment,
+    MaskedSelection,
+    Roll,
+    SliceAssignment,
+    Stack,
+)
 
 
 @implements(DotProductAttention)
@@ -30,4 +39,45 @@ def _has_default_scale(node: DotProductAttention) -> bool:
     size = node.query.shape[-1] if node.query.shape else None
     return isinstance(size, int) and math.isclose(
         node.scale * math.sqrt(size), 1, rel_tol=3e-7
+    )
+
+
+@implements(Roll)
+def roll(node: Roll, ctx: Context) -> Expr:
+    shifts, axes = node.shifts, node.axes
+    if len(axes) == 1:
+        return ctx.tensor(node.x).roll(shifts[0], dims=axes[0])
+    return ctx.tensor(node.x).roll(shifts, dims=axes)
+
+
+@implements(Stack)
+def stack(node: Stack, ctx: Context) -> Expr:
+    parts = [ctx.tensor(part) for part in node.parts]
+    return torch.stack(parts, dim=unless(node.axis, 0))
+
+
+@implements(SliceAssignment)
+def slice_assignment(node: SliceAssignment, ctx: Context) -> Expr:
+    items: dict[int, object] = {}
+    for axis, start, stop, step in zip(node.axes, node.starts, node.stops, node.steps):
+        first, last = start and ctx.int(start), stop and ctx.int(stop)
+        items[axis] = slice(first, last, None if step == 1 else step) if step else first
+    updates = ctx.operand(node.updates, beside=node.x)
+    copy = ctx.let(ctx.tensor(node.x).clone())
+    ctx.emit(Assign(index_axes(copy, node.x.rank, items), updates))
+    return copy
+
+
+@implements(MaskedSelection)
+def masked_selection(node: MaskedSelection, ctx: Context) -> Expr:
+    ctx.suggest(node.mask, "mask")
+    return ctx.tensor(node.x)[ctx.tensor(node.mask)]
+
+
+@implements(MaskedAssignment)
+def masked_assignment(node: MaskedAssignment, ctx: Context) -> Expr:
+    ctx.suggest(node.mask, "mask")
+    x, mask, updates = map(ctx.tensor, node.inputs)
+    return (
+        x.masked_scatter(mask, updates) if node.flat else x.index_put((mask,), updates)
     )

@@ -29,3 +29,46 @@ class DotProductAttention(Node):
         if not self.grouped:
             batch = broadcast_shapes(batch, key[:-2], value[:-2]) or ()
         return TensorType(self.query.dtype, (*batch, query[-2], value[-1]))
+
+
+class Roll(Node):
+    x: Value
+    shifts: tuple[int, ...]
+    axes: tuple[int, ...]
+
+    def infer(self) -> TensorType:
+        return TensorType(self.x.dtype, self.x.shape)
+
+
+class Stack(Node):
+    """Joins tensors of one shape along a new axis."""
+
+    parts: tuple[Value, ...]
+    axis: int
+
+
+class SliceAssignment(Node):
+    """A copy of `x` after `x[start:stop:step, ...] = updates`."""
+
+    x: Value
+    updates: Value  # broadcasts to the place it fills
+    axes: tuple[int, ...]
+    starts: tuple[Value | None, ...]
+    stops: tuple[Value | None, ...]
+    steps: tuple[int | None, ...]  # None: the start is an index, which drops the axis
+
+
+class MaskedSelection(Node):
+    """`x[mask]`, for a bool mask with the shape of the leading axes."""
+
+    x: Value
+    mask: Value
+
+
+class MaskedAssignment(Node):
+    """A copy of `x` after `x[mask] = updates`."""
+
+    x: Value
+    mask: Value
+    updates: Value
+    flat: bool  # takes as many elements as it needs from the start of `updates`

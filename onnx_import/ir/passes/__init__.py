@@ -3,13 +3,30 @@
 from __future__ import annotations
 
 from onnx_import.ir.graph import Graph
-from onnx_import.ir.passes import layers
+from onnx_import.ir.passes import (
+    activations,
+    attention,
+    duplicates,
+    grids,
+    identities,
+    layers,
+    layout,
+    norms,
+    weights,
+)
 from onnx_import.ir.passes.dead_code import remove_dead_code
 from onnx_import.ir.passes.rewrite import Rewriter
 
 
 def simplify(graph: Graph, *, fuse: bool) -> None:
     remove_dead_code(graph)
-    if fuse:
-        Rewriter(graph, layers.RULES).sweep(graph)
-        remove_dead_code(graph)
+    if not fuse:
+        return
+    rewriter = Rewriter(graph)
+    rewriter.sweep(identities.RULES, weights.RULES)
+    rewriter.sweep(
+        activations.RULES, norms.RULES, layers.RULES, attention.RULES, grids.RULES
+    )
+    # Last, since shortening and sharing would blur the spellings that fusion knows.
+    rewriter.sweep(layout.RULES, duplicates.rules(graph))
+    remove_dead_code(graph)

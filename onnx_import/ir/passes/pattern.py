@@ -13,7 +13,7 @@ from onnx_import.ir.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules, kind_of
 
-COMMUTATIVE = frozenset(["Add", "Mul", "Min", "Max", "And", "Or", "Equal"])
+_COMMUTATIVE = frozenset(["Add", "Mul", "Min", "Max", "And", "Or", "Equal"])
 
 # What each name stands for. Each matched node is a key too, of itself.
 Bindings: TypeAlias = dict[Any, Any]
@@ -42,6 +42,12 @@ def keeps_rank(constant: Value, other: Value) -> bool:
     return constant.rank is not None and constant.rank <= (other.rank or 0)
 
 
+def operand_orders(node: Binary) -> list[tuple[Value, Value]]:
+    """The operands, and the same swapped if that makes no difference."""
+    pair = node.a, node.b
+    return [pair, (node.b, node.a)] if node.op in _COMMUTATIVE else [pair]
+
+
 class Pattern:
     def match(self, value: Value, found: Bindings) -> Iterator[Bindings]:
         raise NotImplementedError
@@ -58,6 +64,9 @@ class Pattern:
 
     def __mul__(self, other: Pattern | float) -> Pattern:
         return op("Mul", self, other)
+
+    def __rsub__(self, other: float) -> Pattern:
+        return op("Sub", other, self)
 
     def __truediv__(self, other: Pattern | float) -> Pattern:
         """A division by a number may be written as a product with its inverse."""
@@ -92,6 +101,10 @@ class Var(Pattern):
         else:
             yield from self.pattern.match(value, {**found, self.name: value})
 
+    def kinds(self) -> set[Hashable]:
+        assert self.pattern is not None
+        return self.pattern.kinds()
+
 
 class Number(Pattern):
     """A given number, or any number under a name."""
@@ -120,21 +133,22 @@ class Either(Pattern):
 
 
 class Op(Pattern):
-    def __init__(self, kind: Hashable, operands: list[Pattern], name: str) -> None:
-        self.kind, self.operands, self.name = kind, operands, name
+    def __init__(
+        self, kind: Hashable, operands: list[Pattern], fields: dict[str, Any]
+    ) -> None:
+        self.kind, self.operands, self.fields = kind, operands, fields
 
     def match(self, value: Value, found: Bindings) -> Iterator[Bindings]:
         node = value.producer
         if node is None or kind_of(node) != self.kind or value is not node.output:
             return
+        if self.fields and any(getattr(node, k) != v for k, v in self.fields.items()):
+            return
         found = {**found, node: node}
-        if self.name:
-            found[self.name] = node
         if not isinstance(node, Binary):
             yield from self._match_operands(node.inputs, found)
             return
-        orders = [(node.a, node.b), (node.b, node.a)]
-        for pair in orders if self.kind in COMMUTATIVE else orders[:1]:
+        for pair in operand_orders(node):
             if all(
                 keeps_rank(own, other)
                 for pattern, own, other in zip(self.operands, pair, pair[::-1])
@@ -155,10 +169,10 @@ class Op(Pattern):
         return {self.kind}
 
 
-def op(kind: Hashable, *operands: Pattern | float, name: str = "") -> Pattern:
-    """A node of an operator name or a type, with these first operands."""
+def op(kind: Hashable, /, *operands: Pattern | float, **fields: Any) -> Pattern:
+    """A node of an operator name or a type, with these first operands and fields."""
     patterns = [p if isinstance(p, Pattern) else Number(p) for p in operands]
-    return Op(kind, patterns, name)
+    return Op(kind, patterns, fields)
 
 
 def product(*factors: Pattern | float) -> Pattern:
@@ -169,10 +183,10 @@ def product(*factors: Pattern | float) -> Pattern:
 
 
 class Match:
-    """The values, numbers and nodes that a pattern names, as attributes."""
+    """The nodes that matched. What the pattern names is an attribute, or None."""
 
-    def __init__(self, root: Node, found: Bindings) -> None:
-        self.root = root
+    def __init__(self, parts: list[Node], found: Bindings) -> None:
+        self.parts = parts
         self._found = found
 
     def __getattr__(self, name: str) -> Any:
@@ -194,7 +208,7 @@ def fuses(
                 if _is_closed(parts, root, rewriter):
                     rewriter.origin = root.origin
                     rewriter.absorb(parts)
-                    if (result := function(Match(root, found), rewriter)) is not None:
+                    if (result := function(Match(parts, found), rewriter)) is not None:
                         return result
             return None
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from onnx_import.ir.graph import Graph, Node, Value
+from onnx_import.ir.nodes.arithmetic import Binary
+from onnx_import.ir.nodes.unary import Unary
 from onnx_import.ir.origin import Origin, Scope, common_scope
 from onnx_import.ir.types import TensorType
 
@@ -20,15 +23,15 @@ class Rule(NamedTuple):
 
 
 def kind_of(node: Node) -> Hashable:
-    """The operator's name for node types that hold several, else the type."""
-    return getattr(node, "op", None) or type(node)
+    """The operator's name for element-wise nodes, else the type."""
+    return node.op if isinstance(node, Binary | Unary) else type(node)
 
 
 class Rules(list[Rule]):
     """Rules in the order in which they are tried."""
 
     def on(self, *kinds: Hashable) -> Callable[[Callable[..., Replacement]], Any]:
-        """Register `function(node, rewriter)` for these kinds of node."""
+        """Register `function(node, rewriter)` for these operator names and node types."""
 
         def register(function: Callable[..., Replacement]) -> Any:
             self.append(Rule(kinds, function))
@@ -43,11 +46,10 @@ class Rewriter:
     Replaced nodes stay in the graph, unread, since one may be the only carrier of a size.
     """
 
-    def __init__(self, graph: Graph, rules: Iterable[Rule]) -> None:
-        self._rules: dict[Hashable, list[Rule]] = {}
-        for rule in rules:
-            for kind in rule.kinds:
-                self._rules.setdefault(kind, []).append(rule)
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._rules: list[Rule] = []
+        self._by_kind: dict[Hashable, list[Rule]] = {}
         self.reads = Counter({v: len(found) for v, found in graph.readers().items()})
         self._aliases: dict[Value, Value] = {}
         self._dead: set[Node] = set()
@@ -66,13 +68,9 @@ class Rewriter:
         return self.producer(value) if self.reads[value] == 1 else None
 
     def local(self, value: Value) -> Node | None:
-        """The producer of a value that is read only once, in the module that made it."""
+        """The producer of a value that is read only once, by the module that made it."""
         node = self.private(value)
-        return node if node and self.is_in_scope(node) else None
-
-    def is_in_scope(self, node: Node) -> bool:
-        scope, own = node.origin.scope, self.origin.scope
-        return scope == own or not scope or not own
+        return node if node and node.origin.scope == self.origin.scope else None
 
     def absorb(self, parts: Iterable[Node]) -> None:
         """Move the replacement to the scope that it has in common with `parts`."""
@@ -80,18 +78,22 @@ class Rewriter:
         if named := [scope for scope in (self.origin.scope, *scopes) if scope]:
             self.origin = self.origin._replace(scope=common_scope(*named))
 
-    def add(self, node: Node, origin: Origin | None = None) -> Value:
+    def add(self, node: Node) -> Value:
         """Add a step before the replacement. The node needs its own `infer`."""
         if folded := node.fold():
             return folded
         type = node.infer()
         assert isinstance(type, TensorType)
-        self._steps.append(node.attach(origin or self.origin, [Value(type)]))
+        self._steps.append(node.attach(self.origin, [Value(type)]))
         return node.output
 
     # The sweep
 
-    def sweep(self, graph: Graph) -> None:
+    def sweep(self, *groups: Rules) -> None:
+        self._rules, self._by_kind = list(itertools.chain(*groups)), {}
+        self._sweep(self.graph)
+
+    def _sweep(self, graph: Graph) -> None:
         outer, self._nodes = self._nodes, {}
         pending = graph.nodes[::-1]
         while pending:
@@ -102,7 +104,7 @@ class Rewriter:
                 if is_dead:
                     self._dead.add(node)
             for subgraph in node.subgraphs:
-                self.sweep(subgraph)
+                self._sweep(subgraph)
             if successors := self._rewrite(node):
                 pending += reversed(successors)
             else:
@@ -116,11 +118,18 @@ class Rewriter:
             value = self._aliases[value]
         return value
 
+    def _rules_for(self, node: Node) -> list[Rule]:
+        key = type(node), kind_of(node)
+        if key not in self._by_kind:
+            kinds = {kind_of(node), *type(node).__mro__}
+            self._by_kind[key] = [r for r in self._rules if kinds.intersection(r.kinds)]
+        return self._by_kind[key]
+
     def _rewrite(self, node: Node) -> Sequence[Node]:
         """The nodes that come in this node's place, if a rule applies."""
         if node in self._dead:
             return ()
-        for rule in self._rules.get(kind_of(node), ()):
+        for rule in self._rules_for(node):
             self.origin, self._steps = node.origin, []
             if (result := rule.apply(node, self)) is not None:
                 return self._replace(node, result)
