@@ -46,3 +46,9 @@ def shift_in(x: Tensor, first: int, dim: int) -> Tensor:
     """Move elements one place along `dim`; the last drops out and `first` comes in."""
     edge = torch.full_like(x.narrow(dim, 0, min(x.shape[dim], 1)), first)
     return torch.cat([edge, x], dim).narrow(dim, 0, x.shape[dim])
+
+
+def determinant(x: Tensor) -> Tensor:
+    """Like torch.linalg.det, for half types too."""
+    wide = torch.promote_types(x.dtype, torch.float32)
+    return torch.linalg.det(x.to(wide)).to(x.dtype)
