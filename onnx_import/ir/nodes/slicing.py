@@ -18,6 +18,7 @@ from onnx_import.ir.sizes import Dim, Size
 from onnx_import.ir.types import TensorType, tensor_type
 
 UNBOUNDED = 2**31 - 1  # exporters write "to the end" as this or more
+TF_UNBOUNDED = 10**9  # tf2onnx writes it as exactly this
 
 
 class Concat(Node):
@@ -121,6 +122,7 @@ class Slice(Node):
                 stop * step > 0
                 and abs(stop) >= UNBOUNDED
                 or stop in (UNBOUNDED, 2**63 - 1)
+                or (stop == TF_UNBOUNDED and step > 0)
             )
             from_edge = start == (0 if step > 0 else -1) or (
                 isinstance(start, int) and start * step < 0 and abs(start) >= UNBOUNDED
