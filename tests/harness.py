@@ -13,11 +13,12 @@ import pytest
 import torch
 
 import onnx_import
+from onnx_import.boundary import to_torch
 from onnx_import.convert import prepare, translate
 from onnx_import.ir.build import build_graph
 from onnx_import.ir.types import TensorType
 from onnx_import.options import Options
-from tests.values import assert_same, random_array, to_torch
+from tests.values import assert_same, random_array
 
 DOMAINS = {"ai.onnx.ml": 3, "com.microsoft": 1, "ai.onnx.preview": 1, "local": 1}
 DOMAINS["ai.onnx.preview.training"] = 1

@@ -4,8 +4,7 @@ import numpy as np
 import onnx
 import torch
 
-from onnx_import.codegen.dtypes import carrier
-from onnx_import.ir.dtypes import DType
+from onnx_import.boundary import to_torch
 
 RELATIVE = {"float16": 1e-2, "bfloat16": 4e-2}
 
@@ -24,21 +23,6 @@ def plain(value):
     if isinstance(value, onnx.TensorProto):
         return onnx.numpy_helper.to_array(value)
     return np.asarray(value) if isinstance(value, np.generic) else value
-
-
-def to_torch(value):
-    value = plain(value)
-    if isinstance(value, list):
-        return [to_torch(item) for item in value]
-    if not isinstance(value, np.ndarray):
-        return value
-    if value.dtype.kind in "OUS":
-        return value.astype(object)
-    value = value.astype(carrier(DType.of(value.dtype)).numpy, order="C")
-    if value.dtype.type.__module__ == "numpy":
-        return torch.from_numpy(value)
-    bits = torch.from_numpy(value.view(f"int{8 * value.itemsize}"))
-    return bits.view(getattr(torch, value.dtype.name))
 
 
 def assert_same(actual, expected, tolerance=1e-5):

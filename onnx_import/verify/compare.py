@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from onnx_import.codegen import dtypes
 from onnx_import.ir.data import Array
 from onnx_import.ir.dtypes import DType
 
@@ -42,14 +43,7 @@ class Difference:
 
 def carrier(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The type in which values of `dtype` enter and leave a generated module."""
-    kind = DType.of(dtype)
-    if kind is DType.STRING:
-        return np.dtype(object)
-    if kind.bits >= 8:
-        return dtype
-    if kind.is_float:
-        return np.dtype(np.float32)
-    return np.dtype(np.uint8 if kind.is_unsigned else np.int8)
+    return dtypes.carrier(DType.of(dtype)).numpy
 
 
 def arrays_in(value: Any) -> Iterator[Array]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
+from onnx_import.boundary import to_numpy
 from onnx_import.convert import translate
 from onnx_import.errors import OnnxImportError
 from onnx_import.ir.load import ModelFile
@@ -21,7 +22,7 @@ from onnx_import.output.weights import intact_checksum
 from onnx_import.translation import Translation
 from onnx_import.verify.cases import Case
 from onnx_import.verify.compare import Tolerance, compare, is_identical
-from onnx_import.verify.generated import Generated, GeneratedFault, to_numpy
+from onnx_import.verify.generated import Generated, GeneratedFault
 from onnx_import.verify.locate import Search
 from onnx_import.verify.oracle import Rejected, Runtime
 

@@ -17,10 +17,11 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from onnx_import import protos
+from onnx_import.boundary import to_numpy
 from onnx_import.ir.data import Array
 from onnx_import.ir.load import ModelFile
 from onnx_import.verify.compare import Tolerance, compare
-from onnx_import.verify.generated import Generated, GeneratedFault, to_numpy
+from onnx_import.verify.generated import Generated, GeneratedFault
 from onnx_import.verify.oracle import Feed, Runtime
 
 _SAMPLES = 32

@@ -61,7 +61,8 @@ def check_node(op, attributes, operands, outputs):
     listed = ", ".join(f"{name}={value}" for name, value in attributes.items())
     names = ", ".join(NONE if x is None else f"x{i}" for i, x in enumerate(operands))
     node = f"{outputs} = com.microsoft.{op}<{listed}>({names})"
-    check(Case(op, f"({declared}) => ({outputs}) {{ {node} }}", inputs=[arrays]))
+    results = outputs.replace("scores", "float[B,H,S,T] scores")
+    check(Case(op, f"({declared}) => ({results}) {{ {node} }}", inputs=[arrays]))
 
 
 def chooser(data):
@@ -119,9 +120,16 @@ def test_group_query_attention_matches_onnxruntime(data):
     draw = chooser(data)
     # The new tokens, the rows of the cache, and the length of each sequence after.
     length, rows, lengths = draw(
-        (4, 0, [4, 2]), (1, 4, [5, 3]), (1, 6, [3, 2]), (2, 3, [5]), (3, 6, [3, 1])
+        (4, 0, [4, 4]),
+        (4, 0, [4, 2]),
+        (1, 4, [5, 3]),
+        (1, 6, [3, 2]),
+        (2, 3, [5]),
+        (3, 6, [3, 1]),
     )
-    batch, total, window = len(lengths), max(lengths), draw(-1, 2)
+    batch, total = len(lengths), max(lengths)
+    # Under a window, onnxruntime's own kernels disagree on the rows that are padding.
+    window = -1 if min(lengths) < length else draw(-1, 2)
     attributes = {
         "num_heads": 4,
         "kv_num_heads": 2,
@@ -140,7 +148,9 @@ def test_group_query_attention_matches_onnxruntime(data):
     operands += [(12, draw(16, 8))] * 2
     operands.append(draw(None, np.arange(batch * length).reshape(batch, -1)[::-1] + 2))
     operands += [draw(None, (batch, 1, length, total)), draw(None, (4,))]
-    check_node("GroupQueryAttention", attributes, operands, "y, k, v")
+    attributes["qk_output"] = draw(0, 2)
+    outputs = "y, k, v, scores" if attributes["qk_output"] else "y, k, v"
+    check_node("GroupQueryAttention", attributes, operands, outputs)
 
 
 @pytest.mark.parametrize("positions", [[2], [[0, 1, 2], [5, 3, 4]]])

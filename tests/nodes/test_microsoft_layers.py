@@ -9,11 +9,11 @@ NORM = {"gamma": (12,), "beta": (12,), "bias": (12,)}
 IMAGE = "float[N,5,5,4] x"
 
 
-def case(name, inputs, node, **rest):
+def case(name, signature, node, **rest):
     """One node of the domain, all of whose named outputs are compared."""
     outputs, call = node.split(" = ", 1)
     named = outputs.replace('"", ', "")
-    text = f"({inputs}) => ({named}) {{ {outputs} = com.microsoft.{call} }}"
+    text = f"({signature}) => ({named}) {{ {outputs} = com.microsoft.{call} }}"
     return Case(name, text, **rest)
 
 

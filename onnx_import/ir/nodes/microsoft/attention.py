@@ -183,8 +183,9 @@ def _bias_parts(raw: RawNode, bias: Value, widths: list[int]) -> list[Value]:
 
 @builder("GroupQueryAttention", domain=DOMAIN)
 def group_query_attention(raw: RawNode) -> list[Value | None]:
-    """Limits: no quantized or window-sized cache, fused query and key norms, or
-    `query_seqlens`.
+    """Limits: no quantized or window-sized cache, fused query and key norms,
+    `query_seqlens`, or scores before the softmax. Under a local window, the rows for
+    a prompt's padding may differ from onnxruntime's.
     """
     _refuse(raw, "sliding_window_cache", k_scale=12, v_scale=13, q_norm_weight=14)
     _refuse(raw, k_norm_weight=15, query_seqlens=16)
@@ -201,7 +202,7 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
     start = raw.op("Max", raw.op("Sub", lengths, constant(query.dim(2))), constant(0))
     interleaved = raw.flag("rotary_interleaved")
     if raw.flag("do_rotary"):
-        positions = raw.optional(9) or _positions(raw, start, query.dim(2))
+        positions = _rotary_positions(raw, start, query.dim(2))
         angles = rotation_angles(raw, [raw.input(7), raw.input(8)], positions)
         query, key = (rotate(raw, x, angles, 0, interleaved) for x in (query, key))
     if raw.optional(3) is not None:
@@ -220,7 +221,8 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
         right=0 if raw.flag("causal", True) else None,
     )
     is_smooth = raw.int("smooth_softmax", 0) == 1
-    stage = {1: "scaled", 2: "weights"}.get(raw.int("qk_output", 0))
+    if raw.int("qk_output", 0) != 2 and raw.has_output(3):
+        raise UnsupportedError("scores before the softmax are not supported")
     node = ExplicitAttention(
         query=query,
         key=key,
@@ -229,10 +231,14 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
         scale=raw.float("scale", 0.0) or None,
         softcap=raw.float("softcap", 0.0) or None,
         sinks=raw.optional(11) or (constant(0, query.dtype) if is_smooth else None),
-        stage=stage if raw.has_output(3) else None,
+        stage="weights" if raw.has_output(3) else None,
     )
     y, scores = attend(raw, node)
     assert y is not None
+    if scores is not None:  # a cache may have rows to spare
+        total = raw.op("Reshape", raw.input(6), constant([1]))
+        bounds = (constant([0], total.dtype), total, constant([3], total.dtype))
+        scores = raw.op("Slice", scores, *bounds)
     return [merge_heads(raw, y), key, value, scores]
 
 
@@ -246,6 +252,16 @@ def _grouped_heads(raw: RawNode) -> list[Value]:
     else:
         operands = [raw.input(index) for index in range(3)]
     return [split_heads(raw, x, count) for x, count in zip(operands, heads)]
+
+
+def _rotary_positions(raw: RawNode, start: Value, length: Dim) -> Value:
+    """Of given positions, a first prompt uses only the very first, and counts on."""
+    if (given := raw.optional(9)) is None:
+        return _positions(raw, start, length)
+    first = raw.op("Gather", raw.op("Reshape", given, constant([-1])), constant(0))
+    total = raw.input(6)
+    is_prompt = raw.op("Equal", total, constant(length, total.dtype))
+    return raw.op("Where", is_prompt, _positions(raw, first, length), given)
 
 
 def _positions(raw: RawNode, start: Value, length: Dim) -> Value:

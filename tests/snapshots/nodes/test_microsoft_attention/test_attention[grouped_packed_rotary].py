@@ -1,0 +1,98 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    qkv: float32 [1, 2, 64]
+    pk: float32 [1, 1, 3, 16]
+    pv: float32 [1, 1, 3, 16]
+    last: int32 [1]
+    total: int32 []
+
+Outputs:
+    y: float32 [1, 2, 32]
+    new_k: float32 [1, 1, ?, 16]
+    new_v: float32 [1, 1, ?, 16]
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def rotate_pairs(
+    x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool = False
+) -> Tensor:
+    """Rotary position embedding. Features beyond the pairs pass through."""
+    pairs = cos.shape[-1]
+    turning, rest = x[..., : 2 * pairs], x[..., 2 * pairs :]
+    if interleaved:
+        a, b = turning[..., 0::2], turning[..., 1::2]
+        turned = torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1)
+        return torch.cat([turned.flatten(-2), rest], dim=-1)
+    a, b = turning.chunk(2, dim=-1)
+    return torch.cat([a * cos - b * sin, a * sin + b * cos, rest], dim=-1)
+
+
+def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
+    """Put `new` after the first `start` rows of each cache, grown to `total` rows."""
+    cache = F.pad(past, (0, 0, 0, max(total - past.shape[2], 0)))
+    start = start[:, None, None, None]
+    rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
+    index = start + rows[: new.shape[2]]
+    return cache.where(rows < start, 0).scatter(2, index.expand_as(new), new)
+
+
+def visible_keys(
+    query: Tensor,
+    key: Tensor,
+    mask: Tensor | None = None,
+    offset: int | Tensor = 0,
+    lengths: Tensor | None = None,
+    left: int | None = None,
+    right: int | None = None,
+) -> Tensor:
+    """An attention mask for queries whose positions start at `offset`.
+
+    Each sees `left` keys back and `right` keys ahead, and none past `lengths`
+    or past the end of `mask`.
+    """
+    keys = torch.arange(key.shape[2], device=key.device)
+    start = offset[:, None, None, None] if isinstance(offset, Tensor) else offset
+    distance = keys - (start + torch.arange(query.shape[2], device=key.device)[:, None])
+    visible = torch.ones_like(distance, dtype=torch.bool)
+    if left is not None:
+        visible = visible & (distance >= -left)
+    if right is not None:
+        visible = visible & (distance <= right)
+    if lengths is not None:
+        visible = visible & (keys < lengths[:, None, None, None])
+    if mask is None:
+        return visible
+    hidden = False if mask.dtype == torch.bool else float("-inf")
+    mask = F.pad(mask, (0, key.shape[2] - mask.shape[-1]), value=hidden)
+    return mask.where(visible, hidden)
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.constant = nn.Buffer(torch.tensor([0, 1]))
+        self.weight = nn.Parameter(nn.init.normal_(torch.empty(12, 8), std=0.02))
+        self.weight2 = nn.Parameter(nn.init.normal_(torch.empty(12, 8), std=0.02))
+
+    def forward(
+        self, qkv: Tensor, pk: Tensor, pv: Tensor, last: Tensor, total: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        x, y, z = qkv.split((32, 16, 16), dim=-1)
+        z = z.reshape(1, 2, 1, 16).transpose(1, 2)
+        x2 = last.long() + 1
+        start = (x2 - 2).clamp(min=0)
+        x3 = start.reshape(-1, 1) + self.constant
+        cos = self.weight[x3].unsqueeze(-3)
+        sin = self.weight2[x3].unsqueeze(-3)
+        query = rotate_pairs(x.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
+        x = rotate_pairs(y.reshape(1, 2, 1, 16).transpose(1, 2), cos, sin)
+        key = write_cache(pk, x, start, int(total))
+        value = write_cache(pv, z, start, int(total))
+        mask = visible_keys(query, key, offset=start, lengths=x2, right=0)
+        x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
+        return x.transpose(1, 2).reshape(1, 2, 32), key, value

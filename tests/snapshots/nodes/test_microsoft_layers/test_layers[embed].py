@@ -1,0 +1,30 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    ids: int32 [2, 3]
+    segments: int32 [2, 3]
+    mask: int32 [2, 3]
+
+Outputs:
+    y: float32 [2, 3, 12]
+    lengths: int32 [2]
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(nn.init.normal_(torch.empty(7, 12), std=0.02))
+        self.embedding = nn.Embedding(5, 12)
+        self.indices = nn.Buffer(torch.tensor([0, 1, 2]))
+        self.weight2 = nn.Parameter(nn.init.normal_(torch.empty(2, 12), std=0.02))
+        self.norm = nn.LayerNorm(12, eps=1e-12)
+
+    def forward(
+        self, ids: Tensor, segments: Tensor, mask: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        x = self.weight[ids] + self.embedding(self.indices) + self.weight2[segments]
+        return self.norm(x), (mask == 1).int().sum(dim=1, dtype=torch.int32)

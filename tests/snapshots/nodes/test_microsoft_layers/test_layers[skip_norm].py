@@ -1,0 +1,24 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [B, S, 12]
+    skip: float32 [B, S, 12]
+
+Outputs:
+    y: float32 [B, S, 12]
+    total: float32 [B, S, 12]
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.bias = nn.Parameter(torch.zeros(12))
+        self.norm = nn.LayerNorm(12, eps=1e-12)
+
+    def forward(self, x: Tensor, skip: Tensor) -> tuple[Tensor, Tensor]:
+        x = x + self.bias + skip
+        return self.norm(x), x
