@@ -134,11 +134,13 @@ def infer_outputs(
 @functools.cache
 def _parameters(schema: defs.OpSchema) -> list[tuple[str, str, frozenset[str], bool]]:
     single = defs.OpSchema.FormalParameterOption.Single
+    # Not `p.types`, which raises in onnx 1.20.
+    allowed = {c.type_param_str: c.allowed_type_strs for c in schema.type_constraints}
     return [
         (
             p.name,
             p.type_str if p.is_homogeneous else "",
-            frozenset(p.types),
+            frozenset(allowed.get(p.type_str, [p.type_str])),
             p.option == single,
         )
         for p in schema.inputs
