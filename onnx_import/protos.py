@@ -5,20 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 import onnx
-from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto
 
-
-def subgraphs(node: NodeProto) -> Iterator[GraphProto]:
-    for attribute in node.attribute:
-        if attribute.type == AttributeProto.GRAPH:
-            yield attribute.g
-        yield from attribute.graphs
+from onnx_import.ir.edit.protos import inner_graphs, real_inputs
 
 
 def nested_nodes(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
     for node in nodes:
         yield node
-        for graph in subgraphs(node):
+        for graph in inner_graphs(node):
             yield from nested_nodes(graph.node)
 
 
@@ -29,7 +24,7 @@ def all_nodes(model: ModelProto) -> Iterator[NodeProto]:
 
 
 def all_graphs(model: ModelProto) -> list[GraphProto]:
-    return [model.graph, *(g for node in all_nodes(model) for g in subgraphs(node))]
+    return [model.graph, *(g for node in all_nodes(model) for g in inner_graphs(node))]
 
 
 def all_tensors(model: ModelProto) -> Iterator[TensorProto]:
@@ -61,9 +56,7 @@ def constants(model: ModelProto) -> dict[str, TensorProto]:
 
 def fed_inputs(model: ModelProto) -> list[onnx.ValueInfoProto]:
     """The inputs that `forward` takes."""
-    stored = {tensor.name for tensor in model.graph.initializer}
-    stored |= {sparse.values.name for sparse in model.graph.sparse_initializer}
-    return [value for value in model.graph.input if value.name not in stored]
+    return list(real_inputs(model.graph).values())
 
 
 def tensor_type(kind: onnx.TypeProto) -> onnx.TypeProto.Tensor | None:

@@ -214,3 +214,11 @@ def build(project: Path, check: bool, force: bool) -> None:
     if stale:
         _say(f"Stale: {', '.join(stale)}. Run `onnx-import build`.", err=True)
         sys.exit(1)
+
+
+@cli.command()
+def ops() -> None:
+    """List the supported operators, with their opsets and limits."""
+    from onnx_import.coverage import operator_table
+
+    _say(operator_table().rstrip())

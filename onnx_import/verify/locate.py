@@ -16,9 +16,9 @@ import onnx
 import torch
 from torch.overrides import TorchFunctionMode
 
-from onnx_import import protos
 from onnx_import.boundary import to_numpy
 from onnx_import.ir.data import Array
+from onnx_import.ir.edit.protos import reads
 from onnx_import.ir.load import ModelFile
 from onnx_import.verify.compare import Tolerance, compare
 from onnx_import.verify.generated import Generated, GeneratedFault
@@ -33,7 +33,7 @@ class Search:
     ) -> None:
         self._feed, self._tolerance = feed, tolerance
         self._nodes = _data_nodes(file.proto.graph.node, feed)
-        used = {name for node in self._nodes for name in _inputs(node)}
+        used = {name for node in self._nodes for name in reads(node)}
         used.update(value.name for value in file.proto.graph.output)
         names = [out for node in self._nodes for out in node.output if out in used]
         with runtime.open(file, expose=names) as run:
@@ -64,9 +64,9 @@ class Search:
         leads_wrong, leads_right = set(wrong), set(found)
         for node in reversed(self._nodes):
             if leads_wrong.intersection(node.output) - found:
-                leads_wrong.update(_inputs(node))
+                leads_wrong.update(reads(node))
             if leads_right.intersection(node.output):
-                leads_right.update(_inputs(node))
+                leads_right.update(reads(node))
         suspects = [
             (node, name)
             for node in self._nodes
@@ -78,20 +78,13 @@ class Search:
         return min(suspects, key=lambda s: s[1] in leads_right, default=None)
 
 
-def _inputs(node: onnx.NodeProto) -> set[str]:
-    """With what its subgraphs read from outside."""
-    return {name for inner in protos.nested_nodes([node]) for name in inner.input} - {
-        ""
-    }
-
-
 def _data_nodes(
     nodes: Sequence[onnx.NodeProto], inputs: Iterable[str]
 ) -> list[onnx.NodeProto]:
     """The nodes that depend on input values, and not only on their sizes."""
     data, found = set(inputs), []
     for node in nodes:
-        if node.op_type not in ("Shape", "Size") and _inputs(node) & data:
+        if node.op_type not in ("Shape", "Size") and reads(node) & data:
             data.update(node.output)
             found.append(node)
     return found

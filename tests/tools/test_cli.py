@@ -107,3 +107,8 @@ def test_control_codes_do_not_reach_the_terminal(here):
     proto.producer_name = "\x1b]0;title\x07"
     onnx.save(proto, "net.onnx")
     assert r"Producer: \x1b]0;title\x07" in run("inspect", "net.onnx").stdout
+
+
+def test_ops_lists_operators():
+    result = run("ops")
+    assert result.exit_code == 0 and "Conv" in result.stdout
