@@ -161,6 +161,17 @@ class While(Statement):
         return f"while {self.value.render(names)}:"
 
 
+class With(Statement):
+    __slots__ = ()
+
+    def __init__(self, manager: Expr, body: Block) -> None:
+        super().__init__(None, manager, [body])
+
+    def header(self, names: Names) -> str:
+        assert self.value is not None
+        return f"with {self.value.render(names)}:"
+
+
 @dataclass(eq=False)
 class Function:
     name: str

@@ -101,14 +101,14 @@ class _Resolver:
         if var in self.ctx.counters:
             visible.sizes[self.ctx.counters[var]] = var
         for value in self.ctx.values.get(var, ()):
-            if not isinstance(value.type, TensorType):
-                continue
             for axis, size in value.dynamic_sizes():
                 if (
                     isinstance(symbol := size.atom, Symbol)
                     and symbol not in visible.carriers
                 ):
                     visible.carriers[symbol] = var, axis
+            if not isinstance(value.type, TensorType):
+                continue
             kinds = ["device"] * (value.dtype is not DType.STRING)
             for kind in kinds + ["dtype"] * self.ctx.precision.follows(value):
                 visible.newest[kind] = var
@@ -274,6 +274,8 @@ class _Resolver:
 
 
 def _read_size(var: Var, carrier: Var, axis: int | None) -> Statement:
+    if carrier.annotation.startswith("list"):
+        return Assign(var, Name("len")(carrier))
     return Assign(var, carrier.ndim if axis is None else carrier.shape[Name(str(axis))])
 
 

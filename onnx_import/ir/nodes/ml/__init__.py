@@ -1,0 +1,1 @@
+"""Imported only when a model needs one of these operators."""

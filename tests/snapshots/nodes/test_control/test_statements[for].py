@@ -1,0 +1,27 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [N, 3]
+    h0: float32 [3]
+
+Outputs:
+    h: float32 [3]
+    ys: float32 [N, 3]
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor, h0: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = []
+        for i in range(x.shape[0]):
+            h0 = (h0 + x[i]).tanh()
+            outputs.append(-h0)
+        x = (
+            torch.stack(outputs)
+            if outputs
+            else torch.empty((0, 3), dtype=h0.dtype, device=h0.device)
+        )
+        return h0, x

@@ -1,0 +1,24 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    s: float32 [2]
+    x: float32 [2, 4]
+    y: float32 [4, 2]
+
+Outputs:
+    t: float32 [2]
+    z: float32 [2, 4]
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def forward(self, s: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = []
+        for item, item2 in zip(reversed(x.unbind(-1)), y.unbind(), strict=True):
+            z = s * item
+            s = z + item2
+            outputs.append(z)
+        return s, torch.stack(outputs[::-1], dim=-1)

@@ -1,0 +1,27 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    s: list of float32 [?, 2]
+    x: float32 [4, 2]
+    p: int64 []
+
+Outputs:
+    t: list of float32 [?, 2]
+    y: float32 [?, 2]
+    n: int64 []
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def forward(
+        self, s: list[Tensor], x: Tensor, p: Tensor
+    ) -> tuple[list[Tensor], Tensor, Tensor]:
+        position = int(p)
+        items = [*s[:position], x, *s[position:]]
+        position = int(p)
+        items = items[:position] + items[position:][1:]
+        x = items[int(p)]
+        return items, x, torch.full((), len(items), device=x.device)

@@ -1,0 +1,76 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [N, 2]
+
+Outputs:
+    label: int64 [N]
+    y: float32 [N, 3]
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class TreeEnsemble(nn.Module):
+    """Decision trees that take all rows through all trees at once, a level at a time.
+
+    Node i leads to `branches[i, 1]` if `x[feature[i]] <= threshold[i]`, else to
+    `branches[i, 0]`; with `routes_nan`, a NaN goes to `branches[i, 2]`. The first
+    nodes are the leaves, which lead to themselves and hold `values`.
+    """
+
+    def __init__(
+        self,
+        trees: int,
+        nodes: int,
+        leaves: int,
+        targets: int,
+        depth: int,
+        aggregate: str = "sum",
+        routes_nan: bool = False,
+        dtype: torch.dtype | None = None,
+    ) -> None:
+        super().__init__()
+        self.depth, self.aggregate, self.routes_nan = depth, aggregate, routes_nan
+        self.roots = nn.Buffer(torch.zeros(trees, dtype=torch.int32))
+        self.feature = nn.Buffer(torch.zeros(nodes, dtype=torch.int64))
+        self.threshold = nn.Buffer(torch.zeros(nodes, dtype=dtype))
+        self.branches = nn.Buffer(torch.zeros(nodes, 2 + routes_nan, dtype=torch.int32))
+        self.values = nn.Parameter(torch.zeros(leaves, targets, dtype=dtype))
+
+    def find_leaves(self, x: Tensor) -> Tensor:
+        shape = x.shape[0], self.roots.shape[0]
+        node = self.roots.repeat(x.shape[0])
+        for _ in range(self.depth):
+            value = x.gather(
+                1, self.feature.index_select(0, node).view(shape)
+            ).flatten()
+            way = (value <= self.threshold.index_select(0, node)).int()
+            if self.routes_nan:
+                way = way.masked_fill(value.isnan(), 2)
+            index = way.add(node, alpha=self.branches.shape[1])
+            node = self.branches.flatten().index_select(0, index)
+        return node.view(shape)
+
+    def forward(self, x: Tensor) -> Tensor:
+        leaves = self.find_leaves(x)
+        if self.aggregate in ("sum", "mean"):
+            return F.embedding_bag(leaves, self.values, mode=self.aggregate)
+        values = self.values[leaves]
+        best = values.amin(1) if self.aggregate == "min" else values.amax(1)
+        return best.masked_fill(best.isinf(), 0)  # no leaf had a value for the target
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.trees = TreeEnsemble(
+            trees=3, nodes=25, leaves=12, targets=3, depth=4, routes_nan=True
+        )
+        self.table = nn.Buffer(torch.tensor([3, 5, 9]))
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        x = self.trees(x)
+        return self.table[x.argmax(dim=1)], x
