@@ -7,11 +7,15 @@ import re
 from onnx_import.ir import sizes
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Value
+from onnx_import.ir.nodes.activations import Clip
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.constants import Full, Range
+from onnx_import.ir.nodes.indexing import GatherElements, GatherND, NonZero, TopK
+from onnx_import.ir.nodes.reduce import ArgExtremum, Cumulative, Reduce
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
 from onnx_import.ir.nodes.slicing import Concat, Gather, Slice
+from onnx_import.ir.nodes.splitting import Split, Tile
 
 MAX_VISITED = 64
 _EMBEDDING_NAME = re.compile(r"emb|\bw[tp]e\b|token|\bshared\b|_bias\b", re.IGNORECASE)
@@ -39,6 +43,16 @@ def _sign_sources(value: Value) -> tuple[Value, ...] | None:
     match node := value.producer:
         case Rearrangement() | Transpose() | Expand() | Slice() | Gather():
             return (node.x,)
+        case Split() | Tile() | GatherElements() | GatherND():
+            return (node.x,)
+        case ArgExtremum() | NonZero():
+            return ()
+        case TopK():
+            return () if value is node.outputs[1] else (node.x,)
+        case Cumulative() | Reduce(op="Sum" | "Prod") if value.dtype.bits == 64:
+            return (node.x,)
+        case Clip(min=Value() as low):
+            return (low, node.max) if node.max else (low,)
         case Cast() if node.x.dtype.bits < node.to.bits and not node.x.dtype.is_float:
             return (node.x,)
         case Range():

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.moving import as_indexable
+from onnx_import.codegen.moving import as_tensors
 from onnx_import.codegen.names import torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
@@ -37,13 +37,13 @@ def _positions(node: GatherElements | ScatterElements, ctx: Context) -> Expr:
 
 @implements(GatherElements)
 def gather_elements(node: GatherElements, ctx: Context) -> Expr:
-    (x,), restore = as_indexable(ctx, node.x)
+    (x,), restore = as_tensors(ctx, node.x)
     return restore(x.gather(node.axis, _positions(node, ctx)))
 
 
 @implements(GatherND)
 def gather_nd(node: GatherND, ctx: Context) -> Expr:
-    (x,), restore = as_indexable(ctx, node.x)
+    (x,), restore = as_tensors(ctx, node.x)
     indices = ctx.tensor(node.indices)
     if node.batch_dims:
         return restore(
@@ -54,7 +54,7 @@ def gather_nd(node: GatherND, ctx: Context) -> Expr:
 
 @implements(ScatterElements)
 def scatter_elements(node: ScatterElements, ctx: Context) -> Expr:
-    (x, updates), restore = as_indexable(ctx, node.x, node.updates)
+    (x, updates), restore = as_tensors(ctx, node.x, node.updates)
     arguments = node.axis, _positions(node, ctx), updates
     if node.reduction == "none":
         return restore(x.scatter(*arguments))
@@ -67,7 +67,7 @@ def scatter_elements(node: ScatterElements, ctx: Context) -> Expr:
 
 @implements(ScatterND)
 def scatter_nd(node: ScatterND, ctx: Context) -> Expr:
-    (x, updates), restore = as_indexable(ctx, node.x, node.updates)
+    (x, updates), restore = as_tensors(ctx, node.x, node.updates)
     indices = ctx.tensor(node.indices)
     if node.reduction in ("none", "add") and node.indices.dim(-1) != 0:
         accumulate = unless(node.reduction == "add", False)
@@ -86,13 +86,13 @@ def scatter_nd(node: ScatterND, ctx: Context) -> Expr:
 
 @implements(NonZero)
 def non_zero(node: NonZero, ctx: Context) -> Expr:
-    (x,), _ = as_indexable(ctx, node.x)
+    (x,), _ = as_tensors(ctx, node.x)
     return (x if node.x.rank else torch.atleast_1d(x)).nonzero().T
 
 
 @implements(Trilu)
 def trilu(node: Trilu, ctx: Context) -> Expr:
-    (x,), restore = as_indexable(ctx, node.x)
+    (x,), restore = as_tensors(ctx, node.x)
     diagonal = unless(ctx.int(node.diagonal) if node.diagonal else 0, 0)
     return restore((x.triu if node.upper else x.tril)(diagonal=diagonal))
 

@@ -49,6 +49,8 @@ def _call(node: Reduce | DynamicReduce, dim: Any, ctx: Context) -> Expr:
     x, keepdim = ctx.tensor(node.x), unless(node.keepdims, False)
     if helper := _helper_for(node):
         return ctx.helper(helper)(x, dim=dim, keepdim=keepdim)
+    if node.op == "L2" and not isinstance(dim, int):
+        return torch.linalg.vector_norm(x, dim=dim, keepdim=keepdim)
     method = getattr(x, _METHODS.get(node.op, node.op.lower()))
     dtype = _total_dtype(node.x) if node.op in ("Sum", "Prod") else None
     return method(dim=dim, keepdim=keepdim, dtype=dtype)

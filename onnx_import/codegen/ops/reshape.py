@@ -3,10 +3,13 @@ from __future__ import annotations
 import math
 
 from onnx_import.codegen.context import Context
+from onnx_import.codegen.moving import as_tensors
 from onnx_import.codegen.names import math as math_module
-from onnx_import.codegen.names import torch
+from onnx_import.codegen.names import np, torch
+from onnx_import.codegen.ops.size_list import shape_argument
 from onnx_import.codegen.protocol import implements
-from onnx_import.codegen.python.expr import Expr, Name, binary
+from onnx_import.codegen.python.expr import Expr, Name, binary, conditional
+from onnx_import.ir.dtypes import DType
 from onnx_import.ir.nodes.reshape import (
     ElementCount,
     Expand,
@@ -17,6 +20,7 @@ from onnx_import.ir.nodes.reshape import (
     Transpose,
     Unsqueeze,
 )
+from onnx_import.ir.shapes import length
 from onnx_import.ir.sizes import Dim, Size
 
 
@@ -30,7 +34,9 @@ def shape(node: Shape, ctx: Context) -> Expr:
 
 @implements(ElementCount)
 def element_count(node: ElementCount, ctx: Context) -> Expr:
-    return torch.tensor(ctx.tensor(node.x).numel(), device=ctx.device)
+    x = ctx.tensor(node.x)
+    count = x.size if node.x.dtype is DType.STRING else x.numel()
+    return torch.full((), count, device=ctx.device)
 
 
 @implements(Reshape)
@@ -38,9 +44,11 @@ def reshape(node: Reshape, ctx: Context) -> Expr:
     x, target = ctx.tensor(node.x), node.shape.dims
     if target is None:
         if node.zero_copies:
-            return ctx.helper("reshape_copying_zeros")(x, ctx.ints(node.shape))
-        return x.reshape(ctx.ints(node.shape))
-    if node.x.shape and (relative := _regroup(x, node.x.shape, target, node, ctx)):
+            return ctx.helper("reshape_copying_zeros")(
+                x, shape_argument(node.shape, ctx)
+            )
+        return x.reshape(shape_argument(node.shape, ctx))
+    if node.x.dtype is not DType.STRING and (relative := _regroup(x, target, node)):
         return relative
     sizes = [
         binary(ctx.dim(dim), "or", x.shape[axis])
@@ -51,11 +59,9 @@ def reshape(node: Reshape, ctx: Context) -> Expr:
     return x.reshape(*(sizes or [()]))
 
 
-def _regroup(
-    x: Expr, old: tuple[Dim, ...], target: list[Dim], node: Reshape, ctx: Context
-) -> Expr | None:
+def _regroup(x: Expr, target: list[Dim], node: Reshape) -> Expr | None:
     """`flatten` or `unflatten`, where they spare the code its dynamic sizes."""
-    new = node.output.shape or ()
+    old, new = node.x.shape or (), node.output.shape or ()
     if len(old) == len(new) or not any(isinstance(dim, Size) for dim in target):
         return None
     short, long = sorted((old, new), key=len)
@@ -76,7 +82,7 @@ def _regroup(
 @implements(Flatten)
 def flatten(node: Flatten, ctx: Context) -> Expr:
     x, rank, axis = ctx.tensor(node.x), node.x.rank, node.axis
-    if rank is None:
+    if rank is None or node.x.dtype is DType.STRING:
         return x.reshape(
             math_module.prod(x.shape[:axis]), math_module.prod(x.shape[axis:])
         )
@@ -93,15 +99,19 @@ def squeeze(node: Squeeze, ctx: Context) -> Expr:
     if node.axes is None:
         return x.squeeze()
     if (axes := node.axes.ints) is None:
-        return x.squeeze(
-            binary(ctx.ints(node.axes), "or", Name("list")(Name("range")(x.ndim)))
-        )
+        dims = Name("tuple")(ctx.ints(node.axes))
+        if length(node.axes) is None:  # no axes stand for all
+            dims = ctx.let(dims, "axes", "tuple[int, ...]")
+            return conditional(dims, x.squeeze(dims), x.squeeze())
+        return x.squeeze(dims)
     return x.squeeze(axes[0] if len(axes) == 1 else tuple(axes))
 
 
 @implements(Unsqueeze)
 def unsqueeze(node: Unsqueeze, ctx: Context) -> Expr:
     x, axes = ctx.tensor(node.x), node.axes.ints
+    if node.x.dtype is DType.STRING:
+        return np.expand_dims(x, ctx.ints(node.axes))
     if axes is not None and len(axes) == 1:
         return x.unsqueeze(axes[0])
     if axes is None or node.x.rank is None:
@@ -117,6 +127,8 @@ def unsqueeze(node: Unsqueeze, ctx: Context) -> Expr:
 @implements(Transpose)
 def transpose(node: Transpose, ctx: Context) -> Expr:
     x, perm = ctx.tensor(node.x), node.perm
+    if node.x.dtype is DType.STRING:
+        return x.T if perm is None else x.transpose(perm)
     if perm is None:
         return x.permute(Name("list")(Name("range")(x.ndim))[::-1])
     moved = [axis for axis, source in enumerate(perm) if axis != source]
@@ -127,14 +139,20 @@ def transpose(node: Transpose, ctx: Context) -> Expr:
 
 @implements(Expand)
 def expand(node: Expand, ctx: Context) -> Expr:
-    x, old, target = ctx.tensor(node.x), node.x.shape, node.shape.dims
+    (x,), restore = as_tensors(ctx, node.x)
+    old, target = node.x.shape, node.shape.dims
     if old is not None and target is not None:
         extra = len(target) - len(old)
         pairs = list(zip((None,) * extra + old, [1] * -extra + target))
         sizes = [_expanded(have, want) for have, want in pairs]
         if None not in sizes:
-            return x.expand(*(ctx.dim(dim) for dim in sizes if dim is not None))
-    return x.expand(torch.broadcast_shapes(x.shape, ctx.ints(node.shape)))
+            return restore(
+                x.expand(*(ctx.dim(dim) for dim in sizes if dim is not None))
+            )
+    shape = shape_argument(node.shape, ctx)
+    return restore(
+        x.expand(shape if old == () else torch.broadcast_shapes(x.shape, shape))
+    )
 
 
 def _expanded(have: Dim | None, want: Dim) -> Dim | None:

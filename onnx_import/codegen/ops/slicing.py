@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import Any
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.dtypes import WIDE_UNSIGNED
+from onnx_import.codegen.moving import as_tensors
 from onnx_import.codegen.names import F, nn, np, torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Name, unless
@@ -32,17 +32,23 @@ def index_axes(x: Expr, rank: int | None, items: dict[int, Any]) -> Expr:
 
 @implements(Slice)
 def slice_tensor(node: Slice, ctx: Context) -> Expr:
-    x, cuts, rank = ctx.tensor(node.x), node.cuts(), node.x.rank
+    cuts = node.cuts()
+    if cuts is not None and all(cut.step > 0 for cut in cuts):  # numpy does these alike
+        return _apply_cuts(ctx.tensor(node.x), node.x.rank, cuts, ctx)
+    (x,), restore = as_tensors(ctx, node.x)
     if cuts is None:
-        return _slice_by_tensors(x, node, ctx)
+        return restore(_slice_by_tensors(x, node, ctx))
+    return restore(_apply_cuts(x, node.x.rank, cuts, ctx))
 
+
+def _apply_cuts(x: Expr, rank: int | None, cuts: list[Cut], ctx: Context) -> Expr:
     def bounds(cut: Cut) -> list[Any]:
         return [None if dim is None else ctx.dim(dim) for dim in (cut.start, cut.stop)]
 
     forward = {
         cut.axis: slice(*bounds(cut), None if cut.step == 1 else cut.step)
         for cut in cuts
-        if cut.step > 0 or node.x.dtype is DType.STRING
+        if cut.step > 0
     }
     for is_negative in (False, True):
         if items := {a: item for a, item in forward.items() if (a < 0) == is_negative}:
@@ -50,7 +56,7 @@ def slice_tensor(node: Slice, ctx: Context) -> Expr:
     for cut in cuts:
         if cut.axis in forward:
             continue
-        if cut[1:] == (None, None, -1) and node.x.dtype not in WIDE_UNSIGNED:
+        if cut[1:] == (None, None, -1):
             x = x.flip(cut.axis)
         else:
             x = ctx.helper("slice_backwards")(x, cut.axis, *bounds(cut), cut.step)
@@ -98,7 +104,7 @@ def _index(indices: Value, node: Gather, ctx: Context) -> Any:
     fixed = indices.ints if indices.rank == 1 else None
     if (
         fixed
-        and fixed == list(range(fixed[0], fixed[-1] + 1))
+        and fixed == list(range(fixed[0], fixed[0] + len(fixed)))
         and not fixed[0] < 0 <= fixed[-1]
     ):
         return slice(fixed[0] or None, fixed[-1] + 1 or None)

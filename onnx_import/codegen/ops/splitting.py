@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.moving import as_tensors
+from onnx_import.codegen.ops.size_list import shape_arguments
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
@@ -27,5 +28,4 @@ def split(node: Split, ctx: Context) -> list[Expr]:
 @implements(Tile)
 def tile(node: Tile, ctx: Context) -> Expr:
     (x,), restore = as_tensors(ctx, node.x)
-    repeats = ctx.int_list(node.repeats) if node.repeats.dims else None
-    return restore(x.repeat(*(repeats or [ctx.ints(node.repeats)])))
+    return restore(x.repeat(*shape_arguments(node.repeats, ctx)))

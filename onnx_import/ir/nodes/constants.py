@@ -10,11 +10,13 @@ from onnx_import.errors import InvalidModelError
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Role, Value, constant
+from onnx_import.ir.nodes.cast import Cast
+from onnx_import.ir.nodes.size_list import known_shape, size_list
 from onnx_import.ir.provenance import is_weight_name
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import MAX_GENERATED, requested_shape
-from onnx_import.ir.sizes import is_nonnegative
+from onnx_import.ir.shapes import MAX_GENERATED
+from onnx_import.ir.sizes import Dim, exact_quotient, is_nonnegative
 from onnx_import.ir.types import TensorType, tensor_type
 
 
@@ -65,7 +67,7 @@ class Full(Node):
         return constant(np.full(shape, fill), self.fill.dtype)
 
     def infer(self) -> TensorType:
-        return tensor_type(self.fill.dtype, requested_shape(self.shape))
+        return tensor_type(self.fill.dtype, known_shape(self.shape))
 
 
 @builder("ConstantOfShape")
@@ -73,7 +75,10 @@ def constant_of_shape(raw: RawNode) -> Full:
     fill = raw.tensor("value", None) or TensorData.of(np.zeros((), np.float32))
     if fill.size != 1:
         raise InvalidModelError("attribute value must have one element")
-    return Full(shape=raw.input(0), fill=constant(fill.read().reshape(()), fill.dtype))
+    return Full(
+        shape=size_list(raw, raw.input(0)),
+        fill=constant(fill.read().reshape(()), fill.dtype),
+    )
 
 
 class Range(Node):
@@ -86,22 +91,48 @@ class Range(Node):
         if not self.start.dtype.is_integer or None in bounds:
             return None
         steps = range(*bounds)
-        return constant(list(steps), self.start.dtype) if len(steps) <= 8 else None
+        return None if steps[8:] else constant(list(steps), self.start.dtype)
+
+    def length(self) -> Dim | None:
+        """The number of elements, if it is certain."""
+        start, limit, delta = (value.scalar for value in self.inputs)
+        if delta == 0:
+            raise InvalidModelError("its step cannot be 0")
+        if not self.start.dtype.is_integer:
+            if None in (start, limit, delta):
+                return None
+            is_double = self.start.dtype is DType.FLOAT64
+            span = limit - start if is_double else float(np.float32(limit - start))
+            return max(math.ceil(span / delta), 0)
+        if not (self.start.dims and self.limit.dims and delta):
+            return None
+        span = (self.limit.dims[0] - self.start.dims[0]) * (1 if delta > 0 else -1)
+        if is_nonnegative(-span):
+            return 0
+        if not is_nonnegative(span):
+            return None
+        return exact_quotient(span, abs(delta)) or (span + abs(delta) - 1) // abs(delta)
 
     def infer(self) -> TensorType:
-        dtype, length = self.start.dtype, None
-        if dtype.is_integer:
-            bounds = [value.scalar for value in self.inputs]
-            start, limit = self.start.dims, self.limit.dims
-            if None not in bounds:
-                length = len(range(*bounds))
-            elif start and limit and bounds[2] == 1:
-                span = limit[0] - start[0]
-                return TensorType(dtype, (span if is_nonnegative(span) else None,))
-        return TensorType(dtype, (length,))
+        return TensorType(self.start.dtype, (self.length(),))
 
 
 @builder("Range")
-def range_node(raw: RawNode) -> Range:
+def range_node(raw: RawNode) -> Range | Value:
     raw.ignore("stash_type")  # half types are always counted in float32
-    return Range(start=raw.input(0), limit=raw.input(1), delta=raw.input(2))
+    bounds = raw.variadic()
+    whole = [found for found in map(_whole_number, bounds) if found]
+    if len(whole) == 3 and any(bound.sizes is not None for bound in whole):
+        return raw.op("Cast", raw.op("Range", *whole), to=bounds[0].dtype)
+    return Range(start=bounds[0], limit=bounds[1], delta=bounds[2])
+
+
+def _whole_number(bound: Value) -> Value | None:
+    """The integer that a float holds, if it is a constant or a converted size."""
+    if bound.dtype not in (DType.FLOAT32, DType.FLOAT64):
+        return None
+    if isinstance(cast := bound.producer, Cast) and cast.x.sizes is not None:
+        return constant(cast.x.sizes)
+    number = bound.scalar
+    is_whole = number is not None and number.is_integer() and abs(number) < 2**24
+    return constant(int(number)) if is_whole else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from onnx_import.errors import InvalidModelError
+from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.graph import Node, Value, constant
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
@@ -61,11 +61,17 @@ def matmul(raw: RawNode) -> MatMul | Linear:
 
 @builder("Gemm")
 def gemm(raw: RawNode) -> Linear | Value:
+    """Limits: from opset 29, transA needs an input of known rank."""
     raw.ignore("broadcast")  # without it C has the full shape, which broadcasts too
     a, b, c = raw.input(0), raw.input(1), raw.optional(2)
     alpha, beta, transposed = raw.float("alpha"), raw.float("beta"), raw.flag("transB")
-    if raw.flag("transA"):
-        a = raw.op("Transpose", a, perm=(1, 0))
+    if b.rank not in (2, None):
+        raise InvalidModelError(f"{b!r} must be a matrix")
+    if raw.flag("transA") and a.rank != 1:
+        if a.rank is None and raw.version >= 29:
+            raise UnsupportedError("transA needs an input of known rank")
+        *batch, rows, columns = range(a.rank or 2)
+        a = raw.op("Transpose", a, perm=(*batch, columns, rows))
     if beta == 0:
         c = None
     if _is_weight_matrix(b):

@@ -102,6 +102,8 @@ def reduce(raw: RawNode) -> Value:
     dtype = x.dtype
     if dtype.is_integer and op in ("L2", "LogSum", "LogSumExp"):
         x = raw.op("Cast", x, to=DType.FLOAT64)
+    elif op == "LogSumExp" and dtype is DType.FLOAT16:  # the sum would overflow
+        x = raw.op("Cast", x, to=DType.FLOAT32)
     if op == "L1" or (op == "L2" and raw.flag("noop_with_empty_axes")):
         x = raw.op("Abs", x)
     elif op == "SumSquare":

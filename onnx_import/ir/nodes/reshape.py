@@ -10,13 +10,13 @@ from onnx_import.errors import InvalidModelError
 from onnx_import.ir import sizes
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.nodes.size_list import known_shape, known_sizes, size_list
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
 from onnx_import.ir.shapes import (
     MAX_GENERATED,
     broadcast_shapes,
     length,
-    requested_shape,
 )
 from onnx_import.ir.sizes import Dim, Size
 from onnx_import.ir.types import TensorType, tensor_type
@@ -86,13 +86,12 @@ class Reshape(Rearrangement):
     zero_copies: bool  # a size that is 0 at run time stands for the input's
 
     def infer(self) -> TensorType:
-        x, target = self.x, self.shape.dims
+        x, target = self.x, known_sizes(self.shape)
         if target is None:
-            rank = length(self.shape)
-            return tensor_type(x.dtype, None if rank is None else [None] * rank)
-        dims = [self._certain(axis, dim) for axis, dim in enumerate(target)]
+            return TensorType(x.dtype)
         if target.count(-1) > 1 or any(isinstance(d, int) and d < -1 for d in target):
             raise InvalidModelError(f"{target} is no shape")
+        dims = [self._certain(axis, dim) for axis, dim in enumerate(target)]
         others = [dim for dim in dims if dim is not None]
         if x.shape is not None and len(others) >= len(dims) - 1:
             total, rest = math.prod(x.shape), math.prod(others)
@@ -100,16 +99,17 @@ class Reshape(Rearrangement):
             if isinstance(total, int) and isinstance(rest, int) and (total or rest):
                 if quotient is None or (quotient != 1 and None not in dims):
                     raise InvalidModelError(f"{x!r} cannot take the shape {target}")
-            if None in dims:
+            # Beside a size of 0, the number of elements says nothing about the others.
+            if None in dims and (-1 in target or sizes.is_nonzero(rest)):
                 free = sizes.unknown("", x.shape) if quotient is None else quotient
                 dims[dims.index(None)] = free
         return tensor_type(x.dtype, dims)
 
-    def _certain(self, axis: int, dim: Dim) -> Dim | None:
+    def _certain(self, axis: int, dim: Dim | None) -> Dim | None:
         """`dim` if it is sure to be the output's size: not -1, and not a 0 that copies."""
-        if not isinstance(dim, Size):
-            return None if dim < 0 else dim
-        if self.may_copy(axis, dim):
+        if dim == 0 and self.zero_copies:
+            return self.x.shape[axis] if self.x.shape else None
+        if dim is None or (isinstance(dim, Size) and self.may_copy(axis, dim)):
             return None
         return dim if sizes.is_nonnegative(dim) else None
 
@@ -135,7 +135,7 @@ def reshape(raw: RawNode) -> Reshape:
     zero_copies = not raw.flag("allowzero")
     if zero_copies and (dims := target.dims) is not None and 0 in dims:
         target = constant([x.dim(i) if dim == 0 else dim for i, dim in enumerate(dims)])
-    return Reshape(x=x, shape=target, zero_copies=zero_copies)
+    return Reshape(x=x, shape=size_list(raw, target), zero_copies=zero_copies)
 
 
 class Flatten(Rearrangement):
@@ -262,11 +262,11 @@ class Expand(Node):
         return constant(np.broadcast_to(x.known, shape), x.dtype)
 
     def infer(self) -> TensorType:
-        target = requested_shape(self.shape)
+        target = known_shape(self.shape)
         dims = target and [sizes.unknown() if dim is None else dim for dim in target]
         return TensorType(self.x.dtype, broadcast_shapes(self.x.shape, dims))  # type: ignore[arg-type]
 
 
 @builder("Expand")
 def expand(raw: RawNode) -> Expand:
-    return Expand(x=raw.input(0), shape=raw.input(1))
+    return Expand(x=raw.input(0), shape=size_list(raw, raw.input(1)))

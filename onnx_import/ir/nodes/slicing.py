@@ -59,7 +59,10 @@ class Concat(Node):
 @builder("Concat")
 def concat(raw: RawNode) -> Concat:
     axis = raw.int("axis", 1) if raw.version < 4 else raw.int("axis")
-    return Concat(parts=raw.variadic(), axis=axis)
+    parts = raw.variadic()
+    # PyTorch lets an empty vector stand in for "nothing yet", whatever the rank.
+    filled = tuple(part for part in parts if part.shape != (0,))
+    return Concat(parts=filled or parts, axis=axis)
 
 
 class Cut(NamedTuple):

@@ -11,6 +11,7 @@ from onnx_import.errors import InvalidModelError
 from onnx_import.ir import sizes
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.nodes.size_list import known_shape, size_list
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
 from onnx_import.ir.shapes import (
@@ -102,7 +103,7 @@ class Tile(Node):
         )
 
     def infer(self) -> TensorType:
-        x, repeats = self.x, requested_shape(self.repeats)
+        x, repeats = self.x, known_shape(self.repeats)
         if x.shape is None or repeats is None:
             rank = length(self.repeats) if x.rank is None else x.rank
             return tensor_type(x.dtype, None if rank is None else [None] * rank)
@@ -118,7 +119,7 @@ class Tile(Node):
 def tile(raw: RawNode) -> Tile:
     x = raw.input(0)
     if raw.version >= 6:
-        return Tile(x=x, repeats=raw.input(1))
+        return Tile(x=x, repeats=size_list(raw, raw.input(1)))
     tiles, axis = (raw.op("Cast", value, to=DType.INT64) for value in raw.variadic(1))
     rank = raw.op("Size", raw.op("Shape", x))
     axes = raw.op("Range", constant(0), rank, constant(1))

@@ -3,8 +3,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.dtypes import WIDE_UNSIGNED
-from onnx_import.codegen.moving import as_indexable, as_tensors
+from onnx_import.codegen.moving import as_tensors
 from onnx_import.codegen.names import torch
 from onnx_import.codegen.ops.slicing import index_axes
 from onnx_import.codegen.protocol import implements
@@ -29,13 +28,13 @@ def one_hot(node: OneHot, ctx: Context) -> Expr:
     hot = ctx.helper("one_hot")(indices, depth, dim=unless(node.axis, -1))
     if node.values.known is not None and node.values.known.tolist() == [0, 1]:
         return hot.to(ctx.dtype(node.output))
-    (values,), restore = as_indexable(ctx, node.values)
+    (values,), restore = as_tensors(ctx, node.values)
     return restore(values[hot.long()])
 
 
 @implements(Compress)
 def compress(node: Compress, ctx: Context) -> Expr:
-    (x,), restore = as_indexable(ctx, node.x)
+    (x,), restore = as_tensors(ctx, node.x)
     index = ctx.tensor(node.condition)
     if node.condition.dim(0) != node.x.dim(node.axis):
         index = index[: ctx.size(node.x, node.axis)].nonzero()[:, 0]
@@ -55,7 +54,7 @@ def unique(node: Unique, ctx: Context) -> Sequence[Expr]:
 @implements(Eye)
 def eye(node: Eye, ctx: Context) -> Expr:
     shape, diagonal = ctx.int_list(node.shape) or [], node.diagonal
-    if diagonal == 0 and node.dtype not in WIDE_UNSIGNED:
+    if diagonal == 0:
         return torch.eye(*shape, **ctx.like(node.output))
     band = torch.ones(*shape, device=ctx.device).triu(diagonal).tril(diagonal)
     return band.to(ctx.dtype(node.output))
@@ -63,7 +62,7 @@ def eye(node: Eye, ctx: Context) -> Expr:
 
 @implements(ReverseSequence)
 def reverse_sequence(node: ReverseSequence, ctx: Context) -> Expr:
-    (x,), restore = as_indexable(ctx, node.x)
+    (x,), restore = as_tensors(ctx, node.x)
     reverse, lengths = ctx.helper("reverse_prefixes"), ctx.tensor(node.lengths)
     if node.batch_first:
         return restore(reverse(x, lengths))
@@ -72,7 +71,7 @@ def reverse_sequence(node: ReverseSequence, ctx: Context) -> Expr:
 
 @implements(CacheUpdate)
 def cache_update(node: CacheUpdate, ctx: Context) -> Expr:
-    (cache, update), restore = as_indexable(ctx, node.cache, node.update)
+    (cache, update), restore = as_tensors(ctx, node.cache, node.update)
     if node.starts is None:
         end = ctx.size(node.update, node.axis)
         return restore(cache.slice_scatter(update, dim=node.axis, end=end))
