@@ -30,3 +30,25 @@ from tests.harness import Case, check, each
 )
 def test_matmul(case, snapshot):
     check(case, snapshot)
+
+
+@each(
+    Case(
+        "vectors",
+        "(float[4] a, float[N,4,3] b) => (y, z) { y = MatMul(a, b) z = MatMul(a, a) }",
+    ),
+    Case("integers", "(uint32[N,4] a, uint32[4,2] b) => (y) { y = MatMul(a, b) }"),
+    Case(
+        "column_bias",
+        "(float[3,4] x) => (y) { y = Gemm(x, w, b) }",
+        weights={"w": (4, 3), "b": (3, 1)},
+    ),
+    Case(
+        "gemm_batched_transposed",
+        "(float[2,4,3] a, float[4,5] b) => (y) { y = Gemm<transA=1>(a, b) }",
+        opset=29,
+        expected=lambda a, b: [a.swapaxes(1, 2) @ b],
+    ),
+)
+def test_values(case):
+    check(case)

@@ -4,6 +4,7 @@ from typing import Any
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
+from onnx_import.codegen.names import torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,

@@ -34,7 +34,7 @@ def reverse_prefixes(x: Tensor, lengths: Tensor) -> Tensor:
     return x[rows, torch.where(mirrored >= 0, mirrored, steps)]
 
 
-def write_cache(
+def write_steps(
     cache: Tensor, update: Tensor, starts: Tensor, dim: int, circular: bool = False
 ) -> Tensor:
     """A copy of `cache` with `update[i]` written along `dim` from `starts[i]` on."""

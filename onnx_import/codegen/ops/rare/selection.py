@@ -75,7 +75,7 @@ def cache_update(node: CacheUpdate, ctx: Context) -> Expr:
     if node.starts is None:
         end = ctx.size(node.update, node.axis)
         return restore(cache.slice_scatter(update, dim=node.axis, end=end))
-    written = ctx.helper("write_cache")(
+    written = ctx.helper("write_steps")(
         cache,
         update,
         ctx.tensor(node.starts),

@@ -1,0 +1,16 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [N, 3, 4]
+
+Outputs:
+    y: float32 [N, 3, 4]
+"""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return F.hardsigmoid((0.2 * x + 0.5).clamp(0, 1))

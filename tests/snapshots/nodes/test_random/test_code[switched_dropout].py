@@ -1,0 +1,19 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [N, 50]
+    on: bool []
+
+Outputs:
+    y: float32 [N, 50]
+    mask: bool [N, 50]
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor, on: Tensor) -> tuple[Tensor, Tensor]:
+        x, mask = torch.native_dropout(x, 0.25, on.item())
+        return x, mask

@@ -1,0 +1,29 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [N, 12]
+    n: int64 []
+
+Outputs:
+    y: float32 [N, ?, 2]
+    width: int64 [1]
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+
+def reshape_copying_zeros(x: Tensor, shape: Sequence[int]) -> Tensor:
+    """Reshape, where a 0 keeps the size of that axis."""
+    return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.constant = nn.Buffer(torch.tensor([2]))
+
+    def forward(self, x: Tensor, n: Tensor) -> tuple[Tensor, Tensor]:
+        return reshape_copying_zeros(x, [x.shape[0], int(n), 2]), self.constant.clone()

@@ -1,0 +1,33 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: int64 [N, 9]
+
+Outputs:
+    y: int64 [?]
+    first: int64 [?]
+    inverse: int64 [9*N]
+    counts: int64 [?]
+"""
+
+from torch import Tensor, nn
+
+
+def unique_slices(
+    x: Tensor, dim: int, sort: bool = True
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The distinct slices, where each first occurs, the inverse, and the counts."""
+    _, inverse, counts = x.detach().unique(
+        return_inverse=True, return_counts=True, dim=dim if x.ndim > 1 else None
+    )
+    first = inverse.argsort(stable=True)[counts.cumsum(0) - counts]
+    if not sort:
+        first, order = first.sort()
+        inverse, counts = order.argsort()[inverse], counts[order]
+    return x.movedim(dim, 0)[first].movedim(0, dim), first, inverse, counts
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        values, first, inverse, counts = unique_slices(x.reshape(-1), dim=0)
+        return values, first, inverse, counts
