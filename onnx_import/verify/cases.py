@@ -22,7 +22,8 @@ _RANDOM = {
     *("Multinomial", "Bernoulli"),
 }
 _MOST_NOISE_SETTINGS = 4
-_MOST_DULL_RUNS = 3
+_MOST_DULL_RUNS = 4
+_FAINT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ class Case:
     def has_numbers(self) -> bool:
         arrays = [array for array in arrays_in(self.expected) if array.size]
         return not arrays or any((array == array).any() for array in arrays)
+
+    @property
+    def is_faint(self) -> bool:
+        """As a detector's outputs are on noise: so near zero that errors would hide."""
+        return all(
+            array.dtype.kind == "f" and np.abs(array).max(initial=0) < _FAINT
+            for array in arrays_in(self.expected)
+        )
 
     @property
     def is_telling(self) -> bool:
@@ -119,7 +128,7 @@ class CaseFinder:
             return None
 
     def _search(self, flipped: bool) -> tuple[Case, Sizes, list[str], Style] | None:
-        dull = None
+        dull = []
         for style in Style:
             accepted = (
                 (case, sizes, batch, style)
@@ -127,10 +136,10 @@ class CaseFinder:
                 if (case := self._attempt(sizes, style, flipped))
             )
             for found in itertools.islice(accepted, _MOST_DULL_RUNS):
-                if found[0].is_telling:
+                if found[0].is_telling and not found[0].is_faint:
                     return found
-                dull = dull or found
-        return dull
+                dull.append(found)
+        return max(dull, key=lambda found: found[0].is_telling, default=None)
 
     def _second(
         self, first: Case, sizes: Sizes, batch: list[str], style: Style

@@ -139,7 +139,7 @@ class InputMaker:
         rng: np.random.Generator,
     ) -> Array:
         shape = shapes[name]
-        most = 2 ** (dtype.bits - (not dtype.is_unsigned))
+        most = 2 ** min(dtype.bits - (not dtype.is_unsigned), 31)
         bound = min(self._table_sizes(name, shapes), default=None)
         if "position" in name.lower() and shape:
             positions = np.arange(shape[-1]) % min(bound or most, most)
@@ -153,8 +153,9 @@ class InputMaker:
             steps = padded[1] if padded[0] == shape[0] else padded[0]
             return np.maximum(steps - np.arange(shape[0]), 1)
         # Never zero: an integer division by it can kill the process.
-        is_data = math.prod(shape) > _MOST_SETTING_SIZE
-        return rng.integers(1, min(256 if is_data else 5, most), shape)
+        if math.prod(shape) > _MOST_SETTING_SIZE:
+            return rng.integers(1, min(256, most), shape)
+        return np.resize(rng.permutation(np.arange(1, min(5, most))), shape)
 
     def _uses(self, name: str) -> Iterator[tuple[onnx.NodeProto, int]]:
         """Each node that receives the input's values, and at which position."""

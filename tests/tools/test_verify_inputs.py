@@ -88,6 +88,11 @@ def test_the_mask_spans_cache_and_new_tokens(total):
     assert not notes and second["x"].shape != second["cache"].shape
 
 
+def test_positions_count_up():
+    text = "(int64[1, 4] position_ids) => (int64[1, 4] y) { y = Neg(position_ids) }"
+    assert find(model(text))[0][0]["position_ids"].tolist() == [[0, 1, 2, 3]]
+
+
 def test_values_avoid_nan():
     (feed,), _ = find(model("(float[50] x) => (float[50] y) { y = Log(x) }"))
     assert feed["x"].min() > 0
