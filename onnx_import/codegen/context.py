@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -26,10 +27,15 @@ from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Graph, Node, Role, Value
 from onnx_import.ir.nodes.arithmetic import Binary
+from onnx_import.ir.nodes.cast import Cast
+from onnx_import.ir.nodes.constants import Range
+from onnx_import.ir.nodes.reshape import Expand, Rearrangement
+from onnx_import.ir.nodes.slicing import Slice
 from onnx_import.ir.origin import Origin
 from onnx_import.ir.shapes import length
 from onnx_import.ir.sizes import Dim, Symbol, symbols
 
+_LASTING_HINT = re.compile(r"^(cos|sin|positions)$|mask$")
 _USES = {"Add": "bias", "Sub": "bias", "Mul": "scale", "Div": "scale"}
 
 
@@ -247,7 +253,7 @@ class Context:
     def bind(self, value: Value, expr: Expr) -> None:
         """Let `expr` stand for `value` from here on."""
         if not isinstance(expr, Var):
-            self.emit(Assign(var := Var(), expr))
+            self.emit(Assign(var := Var(self._inherited_hint()), expr))
             expr = var
         expr.annotation = annotation(value.type)
         self._variables[value] = expr
@@ -259,6 +265,20 @@ class Context:
             self._unpinned[value] = cast = Var(expr.hint, "Tensor")
             self.emit(Assign(cast, expr.to(FLOAT_DTYPE)))
             self.values[cast] = [Value(value.type)]
+
+    def _inherited_hint(self) -> str:
+        """A mask that is cast or reshaped is still the mask."""
+        if isinstance(self.node, Range):
+            return "positions"
+        if isinstance(self.node, Cast) and self.node.x.dtype is DType.BOOL:
+            return "mask"
+        if isinstance(self.node, Binary) and self.node.dtype is DType.BOOL:
+            return "mask"
+        if not isinstance(self.node, Rearrangement | Expand | Cast | Slice):
+            return ""
+        var = self._unpinned.get(self.node.x) or self._variables.get(self.node.x)
+        role = _LASTING_HINT.search(var.hint) if isinstance(var, Var) else None
+        return role.group() if role else ""
 
     @contextlib.contextmanager
     def block(self) -> Iterator[Block]:

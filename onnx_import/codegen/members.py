@@ -15,9 +15,9 @@ from onnx_import.codegen.python.expr import Attribute, Call, Expr, Literal, Name
 from onnx_import.codegen.python.namespace import snake_case
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Role, Value
+from onnx_import.ir.graph import Value
 from onnx_import.ir.origin import Scope
-from onnx_import.ir.provenance import is_weight_name
+from onnx_import.ir.provenance import is_checkpoint_key
 
 MAX_COPIED = 1024  # exporters merge equal constants up to this many elements
 
@@ -49,13 +49,14 @@ class Member:
     is_layer: bool = False
     original_name: str = ""  # its dotted path in the checkpoint, if the file tells
     comment: str = ""
+    is_copyable: bool = False  # a small constant, of which each module may have its own
 
 
 class Members:
     def __init__(self) -> None:
         self.all: list[Member] = []
         self._holders: dict[Value, tuple[Member, str]] = {}
-        self._copies: dict[tuple[object, Scope], Member] = {}
+        self._made: dict[object, Member] = {}
 
     def _add(self, member: Member) -> Reference:
         self.all.append(member)
@@ -83,7 +84,7 @@ class Members:
         names = (
             source.name.rpartition(".")[0]
             for source in sources.values()
-            if source not in self._holders and is_weight_name(source.name)
+            if source not in self._holders and is_checkpoint_key(source.name)
         )
         hint = hint or snake_case(init.parts[0].label).removesuffix("1d").removesuffix(
             "2d"
@@ -98,7 +99,6 @@ class Members:
         data = value.data
         assert data is not None
         member, key = self._holders.get(value, (None, ""))
-        is_copy = False
         if member is not None:
             is_copy = _may_be_merged(value) and _are_distinct_modules(
                 member.scope, scope
@@ -108,22 +108,22 @@ class Members:
                 for part in filter(None, key.split(".")):
                     holder = Attribute(part, [holder])
                 return restore(holder)
-        name = value.name if is_weight_name(value.name) and member is None else ""
+        name = value.name if is_checkpoint_key(value.name) and member is None else ""
         if data.dtype is DType.STRING:
-            return self._per_scope(value, scope, lambda: _strings(data, scope))
+            return self._once(value, lambda: _strings(data, scope))
         weight = Weight(carried(data), value, lambda stored: stored)
         if trainable:
             init = initial.fresh_parameter(data, use)
             parameter = Member(init, use, scope, {"": weight}, original_name=name)
             if member is None:
                 return self._add(parameter)
-            return self._per_scope(value, scope, lambda: parameter)
+            return self._once((value, scope), lambda: parameter)
         if name or data.size > MAX_COPIED:
             return self._add(_buffer(weight, use, scope, name))
-        # Each module gets its own small constants, so that repeated blocks stay alike.
-        unnamed = value.role is Role.CONSTANT and data.size == 1
-        identity = (data.dtype, data.shape, data.read().tobytes()) if unnamed else value
-        return self._per_scope(identity, scope, lambda: _buffer(weight, use, scope))
+        contents = (data.dtype, data.shape, data.read().tobytes())
+        return self._once(
+            contents, lambda: _buffer(weight, use, scope, is_copyable=True)
+        )
 
     def buffer(self, data: TensorData, scope: Scope, hint: str) -> Expr:
         return self._add(_buffer(Weight(carried(data)), hint, scope))
@@ -131,14 +131,21 @@ class Members:
     def attribute(self, init: Expr, scope: Scope, hint: str) -> Expr:
         return self._add(Member(init, hint, scope))
 
-    def _per_scope(self, key: object, scope: Scope, make: Callable[[], Member]) -> Expr:
-        if (key, scope) not in self._copies:
-            self._copies[key, scope] = make()
-            self.all.append(self._copies[key, scope])
-        return Reference(self._copies[key, scope])
+    def _once(self, key: object, make: Callable[[], Member]) -> Expr:
+        if key not in self._made:
+            self._made[key] = make()
+            self.all.append(self._made[key])
+        return Reference(self._made[key])
 
 
-def _buffer(weight: Weight, hint: str, scope: Scope, name: str = "") -> Member:
+def _buffer(
+    weight: Weight,
+    hint: str,
+    scope: Scope,
+    name: str = "",
+    *,
+    is_copyable: bool = False,
+) -> Member:
     contents = initial.exact_contents(weight.data)
     return Member(
         nn.Buffer(contents or initial.placeholder(weight.data)),
@@ -147,6 +154,7 @@ def _buffer(weight: Weight, hint: str, scope: Scope, name: str = "") -> Member:
         {"": weight},
         original_name=name,
         comment="" if contents else "Its contents come from the weights file.",
+        is_copyable=is_copyable,
     )
 
 

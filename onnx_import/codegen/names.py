@@ -7,6 +7,7 @@ F = Name("F")
 nn = Name("nn")
 np = Name("np")
 math = Name("math")
+itertools = Name("itertools")
 SELF = Name("self")
 
 IMPORTS = {

@@ -77,6 +77,8 @@ class Precision:
     def _stays_exact(
         self, node: Node, counts: set[Value], readers: dict[Value, list[Node | None]]
     ) -> bool:
+        if any(_is_wave(value) for value in node.inputs):
+            return False
         if isinstance(node, Range):
             return node.output.dtype is self.main
         if isinstance(node, Cast):
@@ -92,6 +94,11 @@ class Precision:
         ):
             return False
         return all(value in self.pinned or _is_fixed(value) for value in floats)
+
+
+def _is_wave(value: Value) -> bool:
+    """The sine or cosine of a position is small, so any float type holds it."""
+    return isinstance(value.producer, Unary) and value.producer.op in ("Sin", "Cos")
 
 
 def _is_fixed(value: Value) -> bool:

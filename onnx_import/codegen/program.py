@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import annotation
+from onnx_import.codegen.folding import fold
+from onnx_import.codegen.folding.definitions import Class
+from onnx_import.codegen.folding.signatures import returned
+from onnx_import.codegen.hierarchy import nest
+from onnx_import.codegen.hierarchy.flat import flat
+from onnx_import.codegen.hierarchy.outline import outline
+from onnx_import.codegen.hierarchy.resolve import resolve
+from onnx_import.codegen.hierarchy.tree import Module, Routine
 from onnx_import.codegen.python.expr import Expr, Var
 from onnx_import.codegen.python.statements import Return, Statement, walk
-from onnx_import.codegen.render import render
-from onnx_import.codegen.structure.flat import flat_module
-from onnx_import.codegen.structure.fold import fold
-from onnx_import.codegen.structure.resolve import resolve
-from onnx_import.codegen.structure.tree import Module, Routine
+from onnx_import.codegen.render import Preamble, render
 from onnx_import.codegen.widen import widen
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import MainGraph, Value
@@ -27,23 +33,24 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
         ctx.bind(value, var)
     ctx.emit_nodes(graph)
     ctx.emit(Return([_result(value, ctx) for value in graph.outputs]))
+    reserved = Preamble(_expressions(ctx)).names
 
-    module = flat_module(ctx.members.all)
-    root = Routine("forward", module, ctx.statements, parameters)
+    root = (flat if options.flat else nest)(ctx.statements, parameters, ctx)
+    assert root.module is not None
     sources = _sources(root, ctx)
     resolve(root, ctx)
-    definitions = fold(root, options.class_name)
-    types = [annotation(value.type) for value in graph.outputs]
-    definitions[-1].methods[-1].returns = (
-        types[0] if len(types) == 1 else f"tuple[{', '.join(types)}]"
-    )
+    definitions = fold(root, options.class_name, reserved)
+    model = definitions[-1]
+    assert isinstance(model, Class)
+    model.methods[-1].returns = returned([annotation(v.type) for v in graph.outputs])
+
     source, lines = render(definitions, graph, file_name)
     places = {
         name: Place(path, line)
         for name, (path, statement) in sources.items()
         if (line := _line_of(statement, lines))
     }
-    return Translation(source, _stored(module), "", places)
+    return Translation(source, _stored(root.module), outline(root.module), places)
 
 
 def _result(value: Value, ctx: Context) -> Expr:
@@ -53,6 +60,12 @@ def _result(value: Value, ctx: Context) -> Expr:
     # The caller may change what it gets, which must not change the model.
     is_text = isinstance(value.type, TensorType) and value.dtype is DType.STRING
     return expr.copy() if is_text else expr.clone()
+
+
+def _expressions(ctx: Context) -> Iterator[Expr]:
+    yield from (member.init for member in ctx.members.all)
+    for statement in walk(ctx.statements):
+        yield from statement.expressions()
 
 
 def _stored(root: Module) -> tuple[StoredTensor, ...]:

@@ -13,13 +13,13 @@ import jinja2
 
 from onnx_import.codegen import helpers
 from onnx_import.codegen.docstring import module_docstring
+from onnx_import.codegen.folding.definitions import Class
 from onnx_import.codegen.names import IMPORTS
-from onnx_import.codegen.python.expr import Name
+from onnx_import.codegen.python.expr import Expr, Name
 from onnx_import.codegen.python.inline import inline
 from onnx_import.codegen.python.lines import Line, function_lines
 from onnx_import.codegen.python.locals import name_locals
 from onnx_import.codegen.python.statements import Function, Statement, walk
-from onnx_import.codegen.structure.classes import Class
 from onnx_import.errors import OptionError
 from onnx_import.ir.graph import MainGraph
 
@@ -33,34 +33,47 @@ def _template() -> jinja2.Template:
     return jinja2.Template(text, trim_blocks=True, keep_trailing_newline=True)
 
 
+class Preamble:
+    """The imports and helpers that some code needs."""
+
+    def __init__(self, code: Iterable[Expr]) -> None:
+        used = [part for expr in code for part in expr.walk() if isinstance(part, Name)]
+        self.helpers = helpers.with_dependencies(
+            name.helper for name in used if isinstance(name, helpers.HelperName)
+        )
+        labels = {*_ALWAYS_USED, *(name.label for name in used)}
+        self.imports = {IMPORTS[label] for label in labels & IMPORTS.keys()}
+        self.imports.update(line for helper in self.helpers for line in helper.imports)
+
+    @property
+    def names(self) -> set[str]:
+        """The globals that generated definitions must leave alone."""
+        copied = [*self.helpers, helpers.find("SkipInit")]
+        imported = (line.split()[-1] for helper in copied for line in helper.imports)
+        return {*IMPORTS, *imported, *(helper.name for helper in copied)}
+
+
 def render(
     definitions: Sequence[Class | Function], graph: MainGraph, file_name: str
 ) -> tuple[str, dict[Statement, int]]:
     """The source, and each statement's line. The last definition is the model."""
     model = definitions[-1]
-    assert isinstance(model, Class)
     functions = [
         f for d in definitions for f in (d.methods if isinstance(d, Class) else [d])
     ]
-    used = list(_globals(functions))
-    needed = [name.helper for name in used if isinstance(name, helpers.HelperName)]
-    skips_init = any(f.name == "__init__" for f in model.methods)
-    needed += [helpers.find("SkipInit")] * skips_init
-    copied = helpers.with_dependencies(needed)
-    imports = [
-        IMPORTS[n] for n in (*_ALWAYS_USED, *(u.label for u in used)) if n in IMPORTS
-    ]
-    imports += [line for helper in copied for line in helper.imports]
-    taken = {line.split()[-1] for line in imports} | {helper.name for helper in copied}
-    if model.name in taken:
+    skips_init = any(function.name == "__init__" for function in functions)
+    preamble = Preamble(
+        [*_expressions(functions), *[helpers.use("SkipInit")] * skips_init]
+    )
+    if model.name in preamble.names:
         raise OptionError(f"the generated code needs the name {model.name} itself")
 
     printed = [_definition_lines(definition) for definition in definitions]
     texts = ["\n".join(line.text for line in lines) for lines in printed]
     source = _template().render(
         docstring=module_docstring(graph, file_name),
-        imports=_import_block(imports),
-        definitions=[helper.source for helper in copied] + texts,
+        imports=_import_block(preamble.imports),
+        definitions=[helper.source for helper in preamble.helpers] + texts,
         class_name=model.name,
         skips_init=skips_init,
     )
@@ -74,7 +87,7 @@ def render(
     return source, numbers
 
 
-def _globals(functions: Iterable[Function]) -> Iterator[Name]:
+def _expressions(functions: Iterable[Function]) -> Iterator[Expr]:
     for function in functions:
         annotations = [
             function.returns,
@@ -82,8 +95,7 @@ def _globals(functions: Iterable[Function]) -> Iterator[Name]:
         ]
         yield from map(Name, re.findall(r"(?<![\w.])\w+", " ".join(annotations)))
         for statement in walk(function.body):
-            for expr in statement.expressions():
-                yield from (part for part in expr.walk() if isinstance(part, Name))
+            yield from statement.expressions()
 
 
 def _definition_lines(definition: Class | Function) -> list[Line]:
@@ -96,7 +108,7 @@ def _definition_lines(definition: Class | Function) -> list[Line]:
 
 
 def _function_lines(function: Function, depth: int) -> Iterator[Line]:
-    inline(function, depth + 1, keep=set())
+    inline(function, depth + 1)
     return function_lines(function, name_locals(function), depth, is_method=depth > 0)
 
 

@@ -29,6 +29,11 @@ def is_weight_name(name: str) -> bool:
     )
 
 
+def is_checkpoint_key(name: str) -> bool:
+    """Whether a weight's name is a path in a module tree. Paddle's are only numbered."""
+    return is_weight_name(name) and not re.search(r"\.[wb]_\d+$", name)
+
+
 class Provenance:
     def __init__(self, model: onnx.ModelProto) -> None:
         self.from_pytorch = model.producer_name == "pytorch"

@@ -169,6 +169,10 @@ class Attribute(Expr):
         return f"{self.parts[0].render_within(ATOM, names)}.{self.label}"
 
 
+class Positional(str):
+    """The name of an argument that is passed without it."""
+
+
 class Call(Expr):
     """The label holds the names of the trailing keyword arguments."""
 
@@ -184,7 +188,7 @@ class Call(Expr):
             if only.label is tuple and not self.label:
                 return self.parts[0].render_within(ATOM, names) + only.render(names)
         texts = [
-            f"{key}={value.render(names)}" if key else value.render(names)
+            f"{key}={value.render(names)}" if type(key) is str else value.render(names)
             for key, value in arguments
             if not (key and isinstance(value, Literal) and value.is_default)
         ]

@@ -16,22 +16,26 @@ from onnx_import.codegen.python.statements import (
     walk,
 )
 
+MAX_OVERTAKEN = 4
+MAX_SIZE_DELAY = 3  # statements
 MAX_NESTED_CALLS = 2  # f(g(x)) reads well; a third level wants a name
 
 
-def inline(function: Function, depth: int, keep: set[Var]) -> None:
-    """`depth` is the body's indentation level. The variables in `keep` keep their lines."""
-    _Inliner(function, keep).inline_block(function.body, depth)
+def inline(function: Function, depth: int) -> None:
+    """`depth` is the body's indentation level."""
+    _Inliner(function).inline_block(function.body, depth)
 
 
 class _Widths(dict[Var, str]):
+    """Stand-ins for the names, which are chosen later."""
+
     def get(self, var: Var, default: object = None) -> str:  # type: ignore[override]
-        return var.hint or "value"
+        return var.hint or ("x" if var in self else "name")
 
 
 class _Inliner:
-    def __init__(self, function: Function, keep: set[Var]) -> None:
-        self.keep = keep
+    def __init__(self, function: Function) -> None:
+        self.widths = _Widths.fromkeys(function.parameters, "")
         self.reads: Counter[Var] = Counter()
         self.writes = Counter(function.parameters)
         for statement in walk(function.body):
@@ -42,7 +46,11 @@ class _Inliner:
         pending: dict[Var, Statement] = {}
         volatile: list[Var] = []  # pending values that read a variable which changes
         moved: set[Statement] = set()
-        for statement in block:
+        sizes: list[tuple[int, Var]] = []
+        for index, statement in enumerate(block):
+            # Reading a size late would keep its tensor alive, and its name taken.
+            while sizes and sizes[0][0] < index - MAX_SIZE_DELAY:
+                pending.pop(sizes.pop(0)[1], None)
             if not isinstance(statement, While):
                 self._absorb(
                     statement, pending, moved, LINE_LENGTH - depth * len(INDENT)
@@ -55,11 +63,44 @@ class _Inliner:
                     pending.pop(var, None)
                 volatile.clear()
             if type(statement) is Assign and isinstance(var := statement.target, Var):
-                if self.reads[var] == 1 == self.writes[var] and var not in self.keep:
+                if self.reads[var] == 1 == self.writes[var]:
                     pending[var] = statement
+                    if var.annotation == "int" and not all(
+                        v.hint for v in statement.read()
+                    ):
+                        sizes.append((index, var))
                     if any(self.writes[other] > 1 for other in statement.read()):
                         volatile.append(var)
-        block[:] = [statement for statement in block if statement not in moved]
+        block[:] = self._in_order_of_beginning(block, moved)
+
+    def _in_order_of_beginning(self, block: Block, moved: set[Statement]) -> Block:
+        """Move a merged statement up to where it began, past a few independent others."""
+        began = {statement: index for index, statement in enumerate(block)}
+        kept: Block = []
+        for statement in block:
+            if statement in moved:
+                assert statement.successor is not None
+                began[statement.successor] = min(
+                    began[statement.successor], began[statement]
+                )
+                continue
+            place = len(kept)
+            while (
+                place > max(len(kept) - MAX_OVERTAKEN, 0)
+                and began[kept[place - 1]] > began[statement]
+                and self._may_swap(kept[place - 1], statement)
+            ):
+                place -= 1
+            kept.insert(place, statement)
+        return kept
+
+    def _may_swap(self, first: Statement, second: Statement) -> bool:
+        both = (first, second)
+        return (
+            all(type(s) is Assign and isinstance(s.target, Var) for s in both)
+            and all(self.writes[v] == 1 for s in both for v in s.read() + s.assigned())
+            and first.target not in second.read()
+        )
 
     def _absorb(
         self,
@@ -71,14 +112,14 @@ class _Inliner:
         operands = {
             var: source.value
             for var in (variables(statement.value) if statement.value else ())
-            if (source := pending.get(var))
+            if (source := pending.get(var)) and not _buries(statement, var, source)
         }
         if not operands:
             return
         # All at once keeps siblings alike; failing that, only what is short or alone.
         attempts = [operands]
         if len(operands) > 1:
-            attempts += [{var: value} for var, value in operands.items()]
+            attempts += [{var: value} for var, value in reversed(operands.items())]
         original = statement.value
         for attempt in attempts:
             assert original is not None
@@ -96,8 +137,17 @@ class _Inliner:
 
     def _reads_well(self, statement: Statement, width: int) -> bool:
         assert statement.value is not None
-        fits = len(statement.header(_Widths())) <= width
+        fits = len(statement.header(self.widths)) <= width
         return fits and _nesting(statement.value) <= MAX_NESTED_CALLS
+
+
+def _buries(statement: Statement, var: Var, source: Statement) -> bool:
+    """Whether a call with many operands would start a method chain, and get lost in it."""
+    call, value = source.value, statement.value
+    if not (isinstance(call, Call) and isinstance(value, Call)):
+        return False
+    operands = sum(isinstance(part, Var) for part in call.parts[1:])
+    return operands > 2 and value.parts[0].parts == (var,)
 
 
 def _are_aliases(values: dict[Var, Expr | None]) -> bool:

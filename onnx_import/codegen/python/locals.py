@@ -37,11 +37,12 @@ from onnx_import.codegen.python.statements import (
 
 ALWAYS_RESERVED = ("self", "torch", "F", "nn", "np", "Tensor", "float", "_")
 TENSOR = "Tensor"
-MAX_DERIVED_LENGTH = 20
+MAX_DERIVED_LENGTH = 14
 # Methods that say something about their result; after others the operand names it.
 _TELLING = re.compile(
     r"mean|sum|cos|sin|a?max|a?min|cumsum|arange|zeros|ones|exp|log|norm|var|std|argmax"
 )
+_GENERIC = re.compile(r"(hidden|normed|[xyz])\d*")
 
 
 def name_locals(function: Function, reserved: Iterable[str] = ()) -> dict[Var, str]:
@@ -62,7 +63,6 @@ class _Namer:
         self.names: dict[Var, str] = {}
         self.holders: dict[str, Var] = {}
         self.busy_until: dict[str, int] = {}
-        self.inputs = {var for var in function.parameters if var.hint}
         namespace = Namespace(self.reserved)
         # Exact names first, so that a cleaned name never displaces one.
         for var in sorted(
@@ -127,7 +127,7 @@ class _Namer:
             for expr in statement.expressions():
                 for inner in expr.walk():
                     if type(inner) is Comprehension:
-                        self._name_bound(variables(inner.parts[1]), here)
+                        self._name_bound(inner, here)
             operands = list(dict.fromkeys(statement.read()))
             targets = statement.assigned()
             for var in targets:
@@ -147,10 +147,12 @@ class _Namer:
                 self.name_block(nested)
         block[:] = [statement for statement in block if not self._is_idle(statement)]
 
-    def _name_bound(self, bound: list[Var], here: int) -> None:
-        for var in bound:
+    def _name_bound(self, comprehension: Expr, here: int) -> None:
+        element, target, _ = comprehension.parts
+        for var in variables(target):
             self.last_use[var] = here
-            self._give(var, self._free_name(identifier(var.hint or "item"), here - 1))
+            name = self._free_name(identifier(var.hint or "item"), here - 1)
+            self._give(var, name if var in variables(element) else "_")
 
     def _is_idle(self, statement: Statement) -> bool:
         target, value = statement.target, statement.value
@@ -178,11 +180,13 @@ class _Namer:
         )
         if described and has_live_sibling:
             return described
-        if dying and dying[0] is operands[0] and not dying[0].hint:
-            if len(dying) == 1 or not self._is_free("x", here):
-                return self.names[dying[0]]
-        if self._is_free("x", here):
+        kept = self.names[dying[0]] if dying and dying[0] is operands[0] else ""
+        kept = "" if not kept or dying[0].hint or _TELLING.match(kept) else kept
+        is_specific = kept and len(dying) == 1 and not _GENERIC.fullmatch(kept)
+        if self._is_free("x", here) and not is_specific:
             return "x"
+        if kept:
+            return "hidden" if kept == "normed" and described != kept else kept
         if described:
             return described
         return next((n for n in ("y", "z") if self._is_free(n, here)), "x")
@@ -218,9 +222,12 @@ def _layer_name(function: Expr) -> str:
     if not (isinstance(function, Name) and function.label == "self"):
         return ""
     name = next((label for label in labels if isinstance(label, str)), "")
-    name = re.sub(r"_proj$|^(conv|linear|to)_(?=[a-z])", "", snake_case(name))
+    name = re.sub(
+        r"_(proj|embeddings?)$|^(conv|linear|to)_(?=[a-z])", "", snake_case(name)
+    )
     if re.search("norm|^ln|^bn", name):
         return "normed"
-    if re.match(r"(conv|linear|fc|dense|layer|block|forward)", name):
+    is_item = labels and not isinstance(labels[0], str)
+    if is_item or re.match(r"(conv|linear|fc|dense|layer|block|forward)", name):
         return "hidden"
     return identifier(name) if 0 < len(name) <= MAX_DERIVED_LENGTH else ""

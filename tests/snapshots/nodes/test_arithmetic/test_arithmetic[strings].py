@@ -22,5 +22,5 @@ class Model(nn.Module):
 
     def forward(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, Tensor]:
         mask = torch.as_tensor(a == b, device=self._anchor.device)
-        x = torch.as_tensor(b == b, device=mask.device)
-        return np.where(mask.numpy(force=True), b, a), x
+        value = np.where(mask.numpy(force=True), b, a)
+        return value, torch.as_tensor(b == b, device=mask.device)

@@ -24,6 +24,6 @@ def divide_uint64(a: Tensor, b: Tensor) -> Tensor:
 
 class Model(nn.Module):
     def forward(self, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
-        x = b.long() ^ -9223372036854775808
-        x = torch.maximum(a.long() ^ -9223372036854775808, x)
+        x = a.long() ^ -9223372036854775808
+        x = torch.maximum(x, b.long() ^ -9223372036854775808)
         return (x ^ -9223372036854775808).to(torch.uint64), divide_uint64(a, b)

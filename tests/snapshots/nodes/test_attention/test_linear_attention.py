@@ -64,6 +64,6 @@ class Model(nn.Module):
         x = q.unflatten(-1, (4, 2)).transpose(1, 2)
         y = k.unflatten(-1, (2, 2)).transpose(1, 2)
         z = v.unflatten(-1, (2, 3)).transpose(1, 2)
-        x2 = g.unflatten(-1, (2, 1)).transpose(1, 2)
+        x2 = g.unsqueeze(3).transpose(1, 2)
         x, state = linear_attention(x, y, z, decay=x2, beta=beta)
         return x.transpose(1, 2).flatten(2), state

@@ -29,5 +29,5 @@ def wrap_to_bits(x: Tensor, bits: int, signed: bool) -> Tensor:
 
 class Model(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        y = wrap_to_bits(x, 4, signed=True).int()
-        return saturate_to(x, torch.float8_e4m3fn).to(x.dtype), y
+        y = saturate_to(x, torch.float8_e4m3fn).to(x.dtype)
+        return y, wrap_to_bits(x, 4, signed=True).int()

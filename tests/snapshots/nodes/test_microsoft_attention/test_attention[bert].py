@@ -39,5 +39,5 @@ class Model(nn.Module):
         key = hidden.unflatten(-1, (2, 4)).transpose(1, 2)
         value = hidden2.unflatten(-1, (2, 4)).transpose(1, 2)
         mask = padding_bias(lengths, key)
-        x = F.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2)
-        return x.flatten(2)
+        x = F.scaled_dot_product_attention(query, key, value, mask)
+        return x.transpose(1, 2).flatten(2)

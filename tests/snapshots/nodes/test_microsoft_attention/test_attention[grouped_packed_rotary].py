@@ -82,17 +82,16 @@ class Model(nn.Module):
     def forward(
         self, qkv: Tensor, pk: Tensor, pv: Tensor, last: Tensor, total: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        x, y, z = qkv.split((32, 16, 16), dim=-1)
-        z = z.reshape(1, 2, 1, 16).transpose(1, 2)
-        x2 = last.long() + 1
-        start = (x2 - 2).clamp(min=0)
-        x3 = start.reshape(-1, 1) + self.constant
-        cos = self.weight[x3].unsqueeze(-3)
-        sin = self.weight2[x3].unsqueeze(-3)
-        query = rotate_pairs(x.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
-        x = rotate_pairs(y.reshape(1, 2, 1, 16).transpose(1, 2), cos, sin)
-        key = write_cache(pk, x, start, int(total))
-        value = write_cache(pv, z, start, int(total))
-        mask = visible_keys(query, key, offset=start, lengths=x2, right=0)
+        x = last.long() + 1
+        start = (x - 2).clamp(min=0)
+        y = start.reshape(-1, 1) + self.constant
+        cos = self.weight[y].unsqueeze(-3)
+        sin = self.weight2[y].unsqueeze(-3)
+        y, z, x2 = qkv.split((32, 16, 16), dim=-1)
+        query = rotate_pairs(y.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
+        z = rotate_pairs(z.unsqueeze(2).transpose(1, 2), cos, sin)
+        key = write_cache(pk, z, start, int(total))
+        mask = visible_keys(query, key, offset=start, lengths=x, right=0)
+        value = write_cache(pv, x2.unsqueeze(2).transpose(1, 2), start, int(total))
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 2, 32), key, value

@@ -22,6 +22,6 @@ class Model(nn.Module):
         self, x: Tensor, u: Tensor
     ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         y = x.erf().to(torch.int32)
-        z = u.bool().to(torch.uint64)
-        x2 = (~u.long()).to(torch.uint64)
-        return y, F.relu(x), z, u, x2
+        mask = u.bool().to(torch.uint64)
+        z = (~u.long()).to(torch.uint64)
+        return y, F.relu(x), mask, u, z

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from onnx_import.codegen.members import Member
 from onnx_import.codegen.names import SELF
@@ -30,13 +32,18 @@ MODULE_ATTRIBUTES = frozenset(
 )
 
 
+class Position(NamedTuple):
+    index: int  # type: ignore[assignment]
+    length: int | None  # of the list, if it holds nothing but numbered children
+
+
 class Item(Expr):
-    """A numbered child. Its index is no literal, so it never becomes an argument."""
+    """The child at the Position in its label. That is no literal, so never an argument."""
 
     __slots__ = ()
 
     def render(self, names: Names) -> str:
-        return f"{self.parts[0].render(names)}[{self.label}]"
+        return f"{self.parts[0].render(names)}[{self.label.index}]"
 
 
 @dataclass(eq=False)
@@ -47,13 +54,14 @@ class Module:
     class_hint: str = ""  # the original class's name, if the file has it
     children: dict[str, Module | Member] = field(default_factory=dict)
     routines: list[Routine] = field(default_factory=list)
+    class_name: str = ""  # of its generated class; containers have none
 
-    def walk(self) -> Iterator[Module]:
-        """Every module, each after its children."""
-        for child in self.children.values():
-            if isinstance(child, Module):
-                yield from child.walk()
-        yield self
+    @functools.cached_property
+    def length(self) -> int | None:
+        """Its length as a list, if all its children are numbered."""
+        if self.children and all(name.isdigit() for name in self.children):
+            return max(map(int, self.children)) + 1
+        return None
 
     def members(self) -> Iterator[tuple[Path, Member]]:
         for name, child in self.children.items():
@@ -67,10 +75,14 @@ class Module:
         if path[: len(self.path)] != self.path:
             return None
         expr: Expr = SELF
+        holder: Module | Member | None = self
         for name in path[len(self.path) :]:
-            expr = (
-                Item(int(name), [expr]) if name.isdigit() else Attribute(name, [expr])
-            )
+            module = holder if isinstance(holder, Module) else None
+            if name.isdigit():
+                expr = Item(Position(int(name), module and module.length), [expr])
+            else:
+                expr = Attribute(name, [expr])
+            holder = module and module.children[name]
         return expr
 
 

@@ -11,6 +11,7 @@ from collections import ChainMap, Counter
 from dataclasses import dataclass, field
 
 from onnx_import.codegen.context import Context
+from onnx_import.codegen.hierarchy.tree import Module, Routine
 from onnx_import.codegen.leaves import Ambient, Reference, SizeOf
 from onnx_import.codegen.members import Member
 from onnx_import.codegen.names import nn, torch
@@ -24,7 +25,6 @@ from onnx_import.codegen.python.statements import (
     Statement,
     walk,
 )
-from onnx_import.codegen.structure.tree import Module, Routine
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.sizes import Symbol

@@ -1,0 +1,183 @@
+"""Merge instances with the same code, from the leaves of the tree to its root."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from onnx_import.codegen.folding.bundles import bundle, splice_results
+from onnx_import.codegen.folding.construct import container, initializer
+from onnx_import.codegen.folding.definitions import Class
+from onnx_import.codegen.folding.loops import roll_loops
+from onnx_import.codegen.folding.naming import GlobalNames
+from onnx_import.codegen.folding.parameters import parametrize
+from onnx_import.codegen.folding.signatures import as_function, share_variables
+from onnx_import.codegen.hierarchy.tree import MODULE_ATTRIBUTES, Module, Routine
+from onnx_import.codegen.names import nn
+from onnx_import.codegen.python.expr import Attribute, Call, Expr, Name
+from onnx_import.codegen.python.skeleton import Skeleton
+from onnx_import.codegen.python.statements import (
+    Block,
+    Function,
+    Statement,
+    walk,
+)
+
+Unit = Module | Routine  # what becomes a class, or a plain function
+
+
+def fold(
+    root: Routine, class_name: str, reserved: Iterable[str]
+) -> list[Class | Function]:
+    """The file's definitions, each after those that it uses. The last is the model."""
+    return _Folder(root, class_name, reserved).definitions()
+
+
+class _Folder:
+    def __init__(self, root: Routine, class_name: str, reserved: Iterable[str]) -> None:
+        assert root.module is not None
+        self.root, self.model, self.class_name = root, root.module, class_name
+        self.names = GlobalNames([*reserved, class_name])
+        self.calls = {c: s for routine in root.walk() for s, c in routine.calls.items()}
+        self.constructors: dict[Module, Expr] = {}
+        self.bundled: dict[Statement, Block] = {}  # what replaces each call
+        self.defined: dict[Unit, Class | Function] = {}
+
+    def definitions(self) -> list[Class | Function]:
+        heights: dict[Unit, int] = {}
+        self._measure(self.model, heights)
+        by_height: dict[int, list[Unit]] = {}
+        for unit, height in heights.items():
+            by_height.setdefault(height, []).append(unit)
+        for height in sorted(by_height):
+            self._fold_units(by_height[height])
+        return list(
+            dict.fromkeys(self.defined[u] for u in heights if u in self.defined)
+        )
+
+    def _restructure(self, routine: Routine) -> None:
+        """Roll loops, once all that the routine calls has its final form."""
+        for block in [routine.body, *(b for s in walk(routine.body) for b in s.blocks)]:
+            block[:] = [new for s in block for new in self.bundled.get(s, [s])]
+        if routine is self.root:
+            roll_loops(routine.body)
+            splice_results(routine)
+        elif routine.module is not None:
+            roll_loops(routine.body)
+            self.bundled[self.calls[routine]] = bundle(routine, self.calls[routine])
+
+    def _measure(self, unit: Unit, heights: dict[Unit, int]) -> int:
+        routines = unit.routines if isinstance(unit, Module) else [unit]
+        parts: list[Unit] = [
+            c for r in routines for c in r.calls.values() if not c.module
+        ]
+        if isinstance(unit, Module):
+            parts += [
+                child for child in unit.children.values() if isinstance(child, Module)
+            ]
+        heights[unit] = 1 + max(
+            (self._measure(part, heights) for part in parts), default=0
+        )
+        return heights[unit]
+
+    def _fold_units(self, units: list[Unit]) -> None:
+        alike: dict[Hashable, list[tuple[Unit, list[Function], Skeleton]]] = {}
+        for unit in units:
+            if isinstance(unit, Routine):
+                functions, kind = [as_function(unit)], ""
+            elif unit is not self.model and (
+                plain := container(unit, self.constructors)
+            ):
+                self.constructors[unit] = plain
+                continue
+            else:
+                functions, kind = self._methods(unit), f"class {unit.class_hint}"
+            skeleton = Skeleton()
+            for function in functions:
+                skeleton.add_function(function)
+            names = tuple(function.name for function in functions) if kind else ()
+            alike.setdefault((kind, names, skeleton.key), []).append(
+                (unit, functions, skeleton)
+            )
+        for group in alike.values():
+            self._define(*zip(*group))
+
+    def _methods(self, module: Module) -> list[Function]:
+        """`__init__`, and one method for each different way in which it is called."""
+        methods: dict[Hashable, Function] = {}
+        for routine in module.routines:
+            self._restructure(routine)
+            function = as_function(routine)
+            first = methods.setdefault(
+                Skeleton().add_function(function).exact_key, function
+            )
+            if first is not function:
+                _succeed(first, function)
+                call = self.calls[routine].value
+                assert call is not None
+                instance = call.parts[0].parts[0]
+                method = (
+                    instance
+                    if first.name == "forward"
+                    else Attribute(first.name, [instance])
+                )
+                self.calls[routine].value = call.with_parts([method, *call.parts[1:]])
+        return [initializer(module, self.constructors), *methods.values()]
+
+    def _define(
+        self,
+        units: Sequence[Unit],
+        instances: Sequence[list[Function]],
+        skeletons: Sequence[Skeleton],
+    ) -> None:
+        first, functions = units[0], instances[0]
+        if first is not self.model:
+            for position, function in enumerate(functions):
+                share_variables(
+                    function, [instance[position] for instance in instances]
+                )
+        for instance in instances[1:]:
+            for function, other in zip(functions, instance):
+                _succeed(function, other)
+        columns = list(zip(*(skeleton.literals for skeleton in skeletons)))
+        taken = (
+            [*MODULE_ATTRIBUTES, *first.children] if isinstance(first, Module) else []
+        )
+        arguments = parametrize(
+            functions, columns, taken, is_class=isinstance(first, Module)
+        )
+        definition: Class | Function
+        if isinstance(first, Module):
+            modules = [unit for unit in units if isinstance(unit, Module)]
+            name = (
+                self.class_name
+                if first is self.model
+                else self.names.for_class(modules, functions)
+            )
+            is_list = any(child.isdigit() for child in first.children)
+            methods = functions if first.children else functions[1:]
+            definition = Class(name, nn.ModuleList if is_list else nn.Module, methods)
+        else:
+            definition = functions[0]
+            definition.name = self.names.for_function(first.name)
+        for index, unit in enumerate(units):
+            self.defined[unit] = definition
+            given = {
+                parameter.key: parameter.argument(index) for parameter in arguments
+            }
+            if isinstance(unit, Module):
+                unit.class_name = definition.name
+                self.constructors[unit] = Call(
+                    tuple(given), [Name(definition.name), *given.values()]
+                )
+            else:
+                call = self.calls[unit].value
+                assert isinstance(call, Call)
+                self.calls[unit].value = Call(
+                    tuple(given),
+                    [Name(definition.name), *call.parts[1:], *given.values()],
+                )
+
+
+def _succeed(kept: Function, dropped: Function) -> None:
+    for statement, twin in zip(walk(kept.body), walk(dropped.body)):
+        twin.successor = statement

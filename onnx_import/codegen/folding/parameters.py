@@ -1,0 +1,125 @@
+"""Turn the literals in which like instances differ into named parameters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from onnx_import.codegen.folding.literals import (
+    function_literal_names,
+    replace_literals,
+)
+from onnx_import.codegen.names import SELF
+from onnx_import.codegen.python.expr import (
+    Attribute,
+    Expr,
+    Literal,
+    Name,
+    Positional,
+    Var,
+    literal_text,
+)
+from onnx_import.codegen.python.locals import ALWAYS_RESERVED
+from onnx_import.codegen.python.namespace import Namespace, identifier
+from onnx_import.codegen.python.statements import Assign, Function, walk
+
+_WIDTH = re.compile(r"(?:(in|out|hidden)_)?(channels|features)")
+
+
+@dataclass(eq=False)
+class Parameter:
+    """All the literals that vary alike from instance to instance."""
+
+    values: list[object]  # one for each instance
+    hints: list[str] = field(default_factory=list)  # one for each use
+    default: str | None = None  # as source text
+    var: Var = field(default_factory=Var)
+    key: str = ""
+
+    def argument(self, instance: int) -> Expr:
+        value = self.values[instance]
+        return Literal(value, is_default=literal_text(value) == self.default)
+
+    def name(self) -> str:
+        """A width that one layer gives and the next takes is a hidden one."""
+        first = _WIDTH.fullmatch(self.hints[0])
+        sides = {match[1] for hint in self.hints if (match := _WIDTH.fullmatch(hint))}
+        if first and sides >= {"in", "out"}:
+            return first[2] if first[1] == "in" else f"hidden_{first[2]}"
+        return identifier(self.hints[0])
+
+
+def parametrize(
+    functions: list[Function],
+    columns: list[tuple[Literal, ...]],
+    attributes: list[str],
+    *,
+    is_class: bool,
+) -> list[Parameter]:
+    """Give the first function a parameter for what varies in `columns`.
+
+    A column holds one literal of the code, from every instance. The other methods of a
+    class get the values through attributes, which avoid the names in `attributes`.
+    """
+    keys = [repr([literal.label for literal in column]) for column in columns]
+    found: dict[str, Parameter] = {}
+    for key, column in zip(keys, columns):
+        if len({repr(literal.label) for literal in column}) > 1:
+            found.setdefault(key, Parameter([literal.label for literal in column]))
+    if not found:
+        return []
+    hints = [function_literal_names(function) for function in functions]
+    for key, column, hint in zip(keys, columns, (h for some in hints for h in some)):
+        if parameter := found.get(key):
+            parameter.hints.append(hint)
+            if usual := [literal for literal in column if literal.is_default]:
+                parameter.default = literal_text(usual[0].label)
+    head = functions[0]
+    parameters = _declare(head, list(found.values()))
+
+    namespace, kept = Namespace(attributes), dict[Parameter, Expr]()
+    remaining = iter(keys)
+    for function, own_hints in zip(functions, hints):
+        used = [found.get(next(remaining)) for _ in own_hints]
+        if function is head or not is_class:
+            replace_literals(function, (p and p.var for p in used))
+            continue
+        for parameter in filter(None, used):
+            if parameter not in kept:
+                kept[parameter] = Attribute(namespace.claim(parameter.var.hint), [SELF])
+        replace_literals(function, (p and kept[p] for p in used))
+    head.body[1:1] = [Assign(attribute, p.var) for p, attribute in kept.items()]
+    return parameters
+
+
+def _declare(function: Function, parameters: list[Parameter]) -> list[Parameter]:
+    """Widths come first and are passed by position; those with defaults come last."""
+    expressions = (e for s in walk(function.body) for e in s.expressions())
+    used = (p.label for e in expressions for p in e.walk() if isinstance(p, Name))
+    own = (identifier(var.hint) for var in function.parameters)
+    namespace = Namespace([*ALWAYS_RESERVED, *used, *own, "x", "y"])
+
+    def is_width(parameter: Parameter) -> bool:
+        is_required = parameter.default is None
+        return is_required and bool(_WIDTH.fullmatch(parameter.name()))
+
+    ordered = sorted(parameters, key=lambda p: (p.default is not None, not is_width(p)))
+    for parameter in ordered:
+        var = parameter.var
+        var.hint = namespace.claim(parameter.name())
+        var.annotation = _annotation(parameter.values)
+        if parameter.default is not None:
+            var.annotation += f" = {parameter.default}"
+        by_position = is_width(parameter) and len(ordered) > 1
+        parameter.key = Positional(var.hint) if by_position else var.hint
+        function.parameters.append(var)
+    return ordered
+
+
+def _annotation(values: Sequence[object]) -> str:
+    def kind(value: object) -> str:
+        is_sizes = isinstance(value, tuple) and all(type(item) is int for item in value)
+        return "tuple[int, ...]" if is_sizes else type(value).__name__
+
+    return " | ".join(sorted(set(map(kind, values))))

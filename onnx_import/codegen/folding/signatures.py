@@ -1,0 +1,48 @@
+"""The parameters and results of the function that stands for several routines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from onnx_import.codegen.hierarchy.tree import Routine
+from onnx_import.codegen.python.expr import BinaryOp, Expr, Var
+from onnx_import.codegen.python.skeleton import Skeleton
+from onnx_import.codegen.python.statements import Function, walk
+
+MAX_LISTED = 6  # results of one type that an annotation still spells out
+
+
+def returned(annotations: Sequence[str]) -> str:
+    if len(annotations) == 1:
+        return annotations[0]
+    if len(annotations) > MAX_LISTED and len(set(annotations)) == 1:
+        return f"tuple[{annotations[0]}, ...]"
+    return f"tuple[{', '.join(annotations) or '()'}]"
+
+
+def as_function(routine: Routine) -> Function:
+    annotations = [r.annotation for r in routine.results if isinstance(r, Var)]
+    return Function(
+        routine.name, list(routine.parameters), routine.body, returned(annotations)
+    )
+
+
+def share_variables(function: Function, instances: Sequence[Function]) -> None:
+    """Give `function` variables of its own, with the hints that all instances agree on."""
+    own: dict[Expr, Expr] = {}
+    listed = [Skeleton().add_function(instance).variables for instance in instances]
+    for twins in zip(*listed):
+        hints = {var.hint for var in twins} - {""}
+        is_shared = len(hints) == 1 and 2 * sum(bool(v.hint) for v in twins) > len(
+            twins
+        )
+        own[twins[0]] = Var(hints.pop() if is_shared else "", twins[0].annotation)
+    function.parameters = [own[var] for var in function.parameters]  # type: ignore[misc]
+    for statement in walk(function.body):
+        statement.rewrite(own.get)
+    unnamed = [var for var in function.parameters if not var.hint]
+    for var in unnamed[1:]:
+        uses = [s.value for s in walk(function.body) if var in s.read()]
+        if all(isinstance(use, BinaryOp) and use.label == "+" for use in uses):
+            var.hint = "residual"
+            break

@@ -1,0 +1,22 @@
+"""One class with one forward(): the form that is always right."""
+
+from __future__ import annotations
+
+from onnx_import.codegen.context import Context
+from onnx_import.codegen.hierarchy.tree import MODULE_ATTRIBUTES, Module, Routine
+from onnx_import.codegen.python.expr import Var
+from onnx_import.codegen.python.namespace import Namespace, identifier
+from onnx_import.codegen.python.statements import Block
+
+
+def flat(body: Block, parameters: list[Var], ctx: Context) -> Routine:
+    names = Namespace(MODULE_ATTRIBUTES)
+    module = Module()
+    for member in ctx.members.all:
+        scope = (
+            "_".join(frame.name for frame in member.scope) if member.is_layer else ""
+        )
+        name = identifier(member.original_name or scope or member.hint, "layer")
+        module.children[names.claim(identifier(name.lstrip("_"), "layer"))] = member
+    module.routines.append(Routine("forward", module, body, parameters))
+    return module.routines[0]

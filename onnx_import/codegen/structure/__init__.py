@@ -1,1 +1,0 @@
-"""From one list of statements to functions, modules and classes."""
