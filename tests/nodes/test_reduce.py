@@ -43,6 +43,7 @@ def test_code(case, snapshot):
 
 
 @each(
+    Case("norm_of_scalar", "(float x) => (y) { y = ReduceL2(x) }", inputs={"x": -4}),
     Case("norm_of_three_axes", "(float[N,3,4] x) => (y) { y = ReduceL2(x) }"),
     Case(
         "integer_mean",

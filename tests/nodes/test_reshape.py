@@ -78,6 +78,17 @@ def test_code(case, snapshot):
 
 @each(
     Case(
+        "empty_batch",
+        "(float[N,4,6] x) => (y) { y = Reshape(x, s) }",
+        weights={"s": [0, 8, -1]},
+        sizes=[{"N": 0}],
+    ),
+    Case(
+        "empty_batch_computed",
+        "(float[0,4,6] x, int64[3] s) => (y) { y = Reshape(x, s) }",
+        inputs={"s": [0, 8, -1]},
+    ),
+    Case(
         "squeeze_computed",
         "(float[1,3,1] x, int64[K] a) => (y) { y = Squeeze(x, a) }",
         inputs=[{"a": [-1]}, {"a": []}],

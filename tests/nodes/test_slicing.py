@@ -46,7 +46,7 @@ def test_code(case, snapshot):
 
 @each(
     Case(
-        "far_apart_indices",
+        "indices_across_zero",
         "(float[N,3] x) => (y) { y = Gather<axis=1>(x, i) }",
         weights={"i": [-1, 0, 1]},
     ),

@@ -25,10 +25,11 @@ class Program:
 
     def __init__(self, draw, dtype="float", min_rank=1):
         self.draw = draw
+        self.filled = []  # values for which ONNX defines no result if they are empty
         self.rank = draw(st.integers(min_rank, 3))
         self.shape = [draw(SIZES | st.just(name)) for name in "ABC"[: self.rank]]
         self.inputs = [f"{dtype}{self.shape or ''} x".replace("'", "")]
-        self.lines, self.outputs, self.weights, self.fed = [], [], {}, {}
+        self.lines, self.weights, self.fed = [], {}, {}
 
     def pick(self, *choices):
         return self.draw(st.sampled_from(choices))
@@ -90,21 +91,23 @@ class Program:
 
     def check(self, *outputs):
         """Compare on those of several input sizes that onnxruntime accepts."""
-        outputs = [*outputs, *(self.add("Shape", output) for output in outputs)]
+        shapes = [self.add("Shape", output) for output in outputs]
+        outputs = [*outputs, *shapes, *(self.add("Size", v) for v in self.filled)]
         text = f"({', '.join(self.inputs)}) => ({', '.join(outputs)})"
         model = parse(text + " {\n" + "\n".join(self.lines) + "\n}", 21, self.weights)
         sizes = [{name: self.draw(SIZES) for name in "ABC"} for _ in range(4)]
-        feeds = [f for f in make_feeds(model, self.fed, sizes) if accepts(model, f)]
+        feeds = [
+            f for f in make_feeds(model, self.fed, sizes) if self._is_valid(model, f)
+        ]
         assume(feeds)
         assert_matches(model, feeds)
 
-
-def accepts(model, feed):
-    try:
-        session(model).run(None, feed)
-    except REJECTIONS:
-        return False
-    return True
+    def _is_valid(self, model, feed):
+        try:
+            results = session(model).run(None, feed)
+        except REJECTIONS:
+            return False
+        return all(results[len(results) - len(self.filled) :])
 
 
 @seeded
@@ -128,6 +131,7 @@ def test_reduce(data):
     program = Program(data.draw, data.draw(st.sampled_from(dtypes)), min_rank=0)
     flags = f"keepdims={program.pick(0, 1)}, noop_with_empty_axes={program.pick(0, 1)}"
     axes = program.parameter(program.axes(min_size=0))
+    program.filled += ["x"] * (op == "Mean")
     program.check(program.add(f"Reduce{op}<{flags}>", "x", axes))
 
 
@@ -148,10 +152,10 @@ def reshaped(program, x):
 
     rank = program.pick(1, 2, 3)
     elements = [element() for _ in range(rank)]
-    if program.pick(True, True, False):
+    if has_free := program.pick(True, True, False):
         elements[program.pick(*range(rank))] = program.constant([-1])
     shape, program.rank = program.add("Concat<axis=0>", *elements), rank
-    has_free = any(np.all(program.weights.get(name) == -1) for name in elements)
+    program.filled += [x] * has_free
     return program.add(
         f"Reshape<allowzero={0 if has_free else program.pick(0, 1)}>", x, shape
     )

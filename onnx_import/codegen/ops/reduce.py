@@ -86,7 +86,11 @@ def arg_extremum(node: ArgExtremum, ctx: Context) -> Expr:
     x = ctx.tensor(node.x)
     method = getattr(x.flip(node.axis) if node.last else x, node.op.lower())
     index = method(dim=node.axis, keepdim=unless(node.keepdims, False))
-    return ctx.size(node.x, node.axis) - 1 - index if node.last else index
+    if not node.last:
+        return index
+    size = node.x.dim(node.axis)
+    last = size - 1 if isinstance(size, int) else x.shape[node.axis] - 1
+    return last - index
 
 
 @implements(Cumulative)

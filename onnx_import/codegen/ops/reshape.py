@@ -50,6 +50,10 @@ def reshape(node: Reshape, ctx: Context) -> Expr:
         return x.reshape(shape_argument(node.shape, ctx))
     if node.x.dtype is not DType.STRING and (relative := _regroup(x, target, node)):
         return relative
+    if -1 in target and any(isinstance(dim, Size) for dim in target):
+        free = node.output.dim(target.index(-1))
+        if isinstance(free, int):  # torch cannot work it out for an empty batch
+            target = [free if dim == -1 else dim for dim in target]
     sizes = [
         binary(ctx.dim(dim), "or", x.shape[axis])
         if isinstance(dim, Size) and node.may_copy(axis, dim)

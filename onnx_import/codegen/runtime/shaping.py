@@ -21,7 +21,11 @@ def count_range(
 
 def reshape_copying_zeros(x: Tensor, shape: Sequence[int]) -> Tensor:
     """Reshape, where a 0 keeps the size of that axis."""
-    return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])
+    shape = [size or x.shape[axis] for axis, size in enumerate(shape)]
+    if 0 in shape and -1 in shape:  # torch finds -1 ambiguous in an empty tensor
+        rest = math.prod(filter(None, x.shape)) // -math.prod(filter(None, shape))
+        shape[shape.index(-1)] = rest
+    return x.reshape(shape)
 
 
 def unsqueeze_axes(x: Tensor, axes: Sequence[int]) -> Tensor:
@@ -53,10 +57,11 @@ def slice_axes(
     """Slice several axes, forwards or backwards."""
     for i, (start, end) in enumerate(zip(starts, ends)):
         dim, step = axes[i] if axes else i, steps[i] if steps else 1
+        size = x.shape[dim]
         if step > 0:
-            cut = slice(start, end, min(step, x.shape[dim] + 1))
+            cut = slice(max(start, -size), max(end, -size), min(step, size + 1))
             x = x[(slice(None),) * (dim % x.ndim) + (cut,)]
         else:
             stop = None if end in (2**31 - 1, 2**63 - 1) else end  # "to the edge"
-            x = slice_backwards(x, dim, start, stop, max(step, -x.shape[dim] - 1))
+            x = slice_backwards(x, dim, start, stop, max(step, -size - 1))
     return x

@@ -98,13 +98,14 @@ class DynamicReduce(Node):
 @builder("ReduceSum", "ReduceMean", "ReduceProd", "ReduceMin", "ReduceMax")
 @builder("ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp")
 def reduce(raw: RawNode) -> Value:
+    """Limits: the mean of no floats, which ONNX leaves undefined, is NaN."""
     x, op = raw.input(0), raw.op_type.removeprefix("Reduce")
     dtype = x.dtype
     if dtype.is_integer and op in ("L2", "LogSum", "LogSumExp"):
         x = raw.op("Cast", x, to=DType.FLOAT64)
     elif op == "LogSumExp" and dtype is DType.FLOAT16:  # the sum would overflow
         x = raw.op("Cast", x, to=DType.FLOAT32)
-    if op == "L1" or (op == "L2" and raw.flag("noop_with_empty_axes")):
+    if op == "L1" or (op == "L2" and (raw.flag("noop_with_empty_axes") or not x.rank)):
         x = raw.op("Abs", x)
     elif op == "SumSquare":
         x = raw.op("Mul", x, x)

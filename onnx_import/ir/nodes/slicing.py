@@ -95,6 +95,11 @@ class Cut(NamedTuple):
         return None
 
 
+def _clamped(bound: Dim) -> Dim:
+    """torch warns of bounds near the limits of int64."""
+    return bound if isinstance(bound, Size) else max(-UNBOUNDED, min(bound, UNBOUNDED))
+
+
 class Slice(Node):
     x: Value
     starts: Value
@@ -132,8 +137,8 @@ class Slice(Node):
             )
             cut = Cut(
                 self.x.axis(axis),
-                None if from_edge else start,
-                None if is_open else stop,
+                None if from_edge else _clamped(start),
+                None if is_open else _clamped(stop),
                 max(-UNBOUNDED, min(step, UNBOUNDED)),
             )
             size = self.x.shape[cut.axis] if self.x.shape else None
