@@ -13,6 +13,7 @@ from onnx_import.ir.graph import Graph, Node, Role, Value
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.constants import Range
+from onnx_import.ir.nodes.fused import Roll, Stack
 from onnx_import.ir.nodes.matmul import MatMul
 from onnx_import.ir.nodes.reduce import Cumulative
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
@@ -23,7 +24,7 @@ from onnx_import.ir.types import TensorType
 # Nodes whose emitters take each operand through `Context.tensor` or `Context.operand`.
 _CARRIES_POSITIONS = (
     *(Binary, Where, Unary, MatMul, Concat, Slice, Gather),
-    *(Rearrangement, Transpose, Expand),
+    *(Rearrangement, Transpose, Expand, Roll, Stack),
 )
 
 

@@ -34,7 +34,9 @@ def _apply(
     if weight.data is not None:
         first, second, *kernel = weight.data.shape
         channels = (first, second * node.groups)
-        init = getattr(nn, f"{'Conv' if is_plain else 'ConvTranspose'}{rank}d")(
+        name = f"{'Conv' if is_plain else 'ConvTranspose'}{rank}d"
+        is_own = node.channels_last
+        init = (ctx.helper(f"ChannelsLast{name}") if is_own else getattr(nn, name))(
             *(channels[::-1] if is_plain else channels),
             kernel_size=compact(kernel),
             **keywords,

@@ -28,6 +28,7 @@ class Conv(Node):
     bias: Value | None = None
     window: Window
     groups: int = 1
+    channels_last: bool = False  # a wish for speed, with one spatial axis
 
     def infer(self) -> TensorType:
         shape = conv_shape(self.x, self.weight, self.window, self.groups)
@@ -42,6 +43,7 @@ class ConvTranspose(Node):
     bias: Value | None = None
     window: Window
     groups: int = 1
+    channels_last: bool = False  # a wish for speed, with one spatial axis
     output_padding: tuple[int, ...]
     output_shape: tuple[int, ...] | None = None
 

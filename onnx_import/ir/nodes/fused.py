@@ -72,3 +72,28 @@ class MaskedAssignment(Node):
     mask: Value
     updates: Value
     flat: bool  # takes as many elements as it needs from the start of `updates`
+
+
+class ScaleShift(Node):
+    """`x * scale + bias` for two trained numbers, with one new tensor at most."""
+
+    x: Value
+    scale: Value
+    bias: Value
+    in_place: bool  # nothing else needs `x`
+
+
+class HardSwishInPlace(Node):
+    x: Value  # nothing else needs it
+
+
+class AddInPlace(Node):
+    x: Value  # nothing else needs it
+    other: Value
+
+
+class MemoryFormat(Node):
+    """The same tensor, laid out channels-last or contiguously."""
+
+    x: Value
+    channels_last: bool

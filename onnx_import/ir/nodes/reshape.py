@@ -125,6 +125,8 @@ class Reshape(Rearrangement):
             )
         if axis >= len(shape) or dim in shape:
             return False
+        if any(sizes.exact_quotient(own, dim) is not None for own in shape):
+            return False
         own = sizes.roots(d for d in shape if sizes.is_product(d))
         return not (sizes.is_product(dim) and sizes.roots([dim]) <= own)
 

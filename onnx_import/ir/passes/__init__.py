@@ -6,11 +6,13 @@ from onnx_import.ir.graph import Graph
 from onnx_import.ir.passes import (
     activations,
     attention,
+    channels,
     duplicates,
     grids,
     identities,
     layers,
     layout,
+    memory,
     norms,
     weights,
 )
@@ -23,10 +25,11 @@ def simplify(graph: Graph, *, fuse: bool) -> None:
     if not fuse:
         return
     rewriter = Rewriter(graph)
-    rewriter.sweep(identities.RULES, weights.RULES)
+    rewriter.sweep(identities.RULES, weights.RULES, channels.RULES)
     rewriter.sweep(
         activations.RULES, norms.RULES, layers.RULES, attention.RULES, grids.RULES
     )
     # Last, since shortening and sharing would blur the spellings that fusion knows.
-    rewriter.sweep(layout.RULES, duplicates.rules(graph))
+    rewriter.sweep(layout.RULES, duplicates.rules(graph), memory.RULES)
     remove_dead_code(graph)
+    memory.choose_layouts(graph)

@@ -194,7 +194,7 @@ def _combined(
         if second.value.dtype is not first.dtype:
             return None
         return rewriter.add(Binary(op="Add", a=first, b=second.value))
-    if not second.absorbs_scores:
+    if not second.absorbs(scores):
         return None
     fill = constant(second.fill, first.dtype)
     a, b = (first, fill) if second.keeps else (fill, first)
@@ -216,10 +216,16 @@ def _unrepeated(heads: Value, rewriter: Rewriter) -> Value | None:
     if not (isinstance(merge, Reshape) and isinstance(split, Unsqueeze)):
         return None
     x, copies = split.x, merge.x.shape
-    if x.rank != 4 or split.axes.ints not in ([2], [-3]) or len(copies or ()) != 5:
+    if x.shape is None or len(x.shape) != 4 or split.axes.ints not in ([2], [-3]):
         return None
-    assert copies is not None
-    batch, groups, count, length, size = copies
-    if merge.shape.dims != [batch, groups * count, length, size]:
+    if copies is None or len(copies) != 5:
         return None
-    return x if (x.dim(0), x.dim(2), x.dim(3)) == (batch, length, size) else None
+    for old, new in zip(x.shape, copies[:2] + copies[3:]):
+        if old == 1 != new:
+            return None  # more than the heads is repeated
+    asked = repeat.shape.dims if isinstance(repeat, Expand) else None
+    for shape in (copies, asked):
+        if shape and len(shape) == 5:
+            if merge.shape.dims == [shape[0], shape[1] * shape[2], *shape[3:]]:
+                return x
+    return None

@@ -5,8 +5,6 @@ Equal nodes of different modules stay, so that repeated blocks remain alike.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-
 from onnx_import.ir.graph import Graph, Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import Cast
@@ -23,7 +21,7 @@ _PURE = (
 MAX_COMPARED = 16  # elements of a constant that counts by its contents
 
 
-def _identity(field: object) -> Hashable:
+def _identity(field: object) -> object:
     if isinstance(field, tuple):
         return tuple(map(_identity, field))
     if not isinstance(field, Value) or field.producer is not None:
@@ -42,7 +40,7 @@ def rules(graph: Graph) -> Rules:
     found = Rules()
     if not any(node.origin.scope for node in graph.walk()):
         return found  # there is no telling where a block ends
-    seen: dict[Hashable, Node] = {}
+    seen: dict[object, Node] = {}
 
     @found.on(*_PURE)
     def duplicate(node: Node, rewriter: Rewriter) -> Replacement:

@@ -17,13 +17,14 @@ from onnx_import.ir.nodes.fused import (
     SliceAssignment,
 )
 from onnx_import.ir.nodes.indexing import GatherND, NonZero, ScatterElements, ScatterND
-from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose, Unsqueeze
+from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
 from onnx_import.ir.nodes.slicing import Concat, Cut, Gather, Slice
 from onnx_import.ir.passes.layout import sliced
 from onnx_import.ir.passes.pattern import operand_orders
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 from onnx_import.ir.passes.views import reshaped
 from onnx_import.ir.sizes import Dim, is_nonnegative
+from onnx_import.ir.types import tensor_type
 
 RULES = Rules()
 
@@ -52,9 +53,13 @@ def _as_cut(indices: Value, x: Value, axis: int) -> Cut | None:
             return None
         return Cut(axis, first or None, None if last + 1 == size else last + 1, step)
     if isinstance(source, Range) and source.start.dims and source.limit.dims:
-        start, stop, step = *source.start.dims, *source.limit.dims, source.delta.scalar
-        if step and step > 0 and is_nonnegative(start) and is_nonnegative(stop):
-            return Cut(axis, start or None, None if stop == size else stop, step)
+        (start,), (stop,), delta = (
+            source.start.dims,
+            source.limit.dims,
+            source.delta.scalar,
+        )
+        if delta and delta > 0 and is_nonnegative(start) and is_nonnegative(stop):
+            return Cut(axis, start or None, None if stop == size else stop, delta)
     if isinstance(source, Slice) and isinstance(source.x.producer, Range):
         cuts = source.cuts()
         if _as_cut(source.x, x, axis) == (axis, None, None, 1) and cuts:
@@ -78,7 +83,7 @@ def _grid_cuts(indices: Value, x: Value) -> list[Cut] | None:
     if indices.shape[-1] == 1:
         columns = [_unexpanded(indices)]
     elif isinstance(source, Concat) and indices.axis(source.axis) == len(grid):
-        columns = [_unexpanded(part) for part in source.parts]
+        columns = [_unexpanded(part) for part in source.parts if part.dim(-1) == 1]
     elif indices.array is not None:
         columns = _stored_columns(indices)
     else:
@@ -194,14 +199,15 @@ def assignment_between_transposes(node: Transpose, rewriter: Rewriter) -> Replac
 
 def _taken(
     x: Value, cuts: list[Cut], shape: Sequence[Dim], rewriter: Rewriter
-) -> Value:
-    if runs := [cut for cut in cuts if not _is_whole(cut)]:
-        x = rewriter.add(sliced(x, runs))
+) -> Value | None:
+    """These cuts of `x` in `shape`, whose leading long axes are those of the cuts."""
     # Indices out of range are an error, so each run has its full length.
-    lengths = [dim for dim in shape if dim != 1]
-    if x.rank == len(lengths):
-        units = [axis for axis, dim in enumerate(shape) if dim == 1]
-        return rewriter.add(Unsqueeze(x=x, axes=constant(units))) if units else x
+    lengths = [dim for dim in shape if dim != 1][: len(cuts)]
+    if len(lengths) < len(cuts) or x.shape is None:
+        return None
+    if runs := [cut for cut in cuts if not _is_whole(cut)]:
+        type = tensor_type(x.dtype, [*lengths, *x.shape[len(cuts) :]])
+        x = rewriter.add(sliced(x, runs), type)
     return reshaped(x, shape, rewriter)
 
 
@@ -210,12 +216,17 @@ def gathered_slices(node: GatherND, rewriter: Rewriter) -> Replacement:
     cuts = None if node.batch_dims else _grid_cuts(node.indices, node.x)
     if not cuts or node.output.shape is None or any(c.step == INDEX for c in cuts):
         return None
+    if _run_lengths(node.indices, cuts) is None:
+        return None
     return _taken(node.x, cuts, node.output.shape, rewriter)
 
 
 @RULES.on(Gather)
 def gathered_corner(node: Gather, rewriter: Rewriter) -> Replacement:
-    """TorchScript writes `x[rows, columns]` as `x.flatten()[rows * width + columns]`."""
+    """TorchScript writes `x[rows, columns]` as `x.flatten()[rows * width + columns]`.
+
+    A column past the end, an error in PyTorch, no longer reads from the next row.
+    """
     flat, total = rewriter.local(node.x), rewriter.local(node.indices)
     if not isinstance(flat, Rearrangement) or not isinstance(total, Binary):
         return None
@@ -231,9 +242,9 @@ def gathered_corner(node: Gather, rewriter: Rewriter) -> Replacement:
         rows, cut = scaled.a, _as_cut(columns, x, 1)
         if scaled.b.dims != [x.shape[1]] or not cut or cut.step == INDEX:
             continue
-        # With all rows taken, a column past the end is an error and cannot wrap around.
-        if _as_cut(rows, x, 0) == (0, None, None, 1) and _are_crossed(rows, columns):
-            return _taken(x, [cut], shape, rewriter)
+        taken = _as_cut(rows, x, 0)
+        if taken and taken.step != INDEX and _are_crossed(rows, columns):
+            return _taken(x, [taken, cut], shape, rewriter)
     return None
 
 

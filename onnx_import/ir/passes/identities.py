@@ -25,6 +25,7 @@ from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 from onnx_import.ir.passes.uniform import fill_of
 from onnx_import.ir.passes.views import (
     last_two_swapped,
+    new_symbols,
     target_of,
     without_reshape,
 )
@@ -67,6 +68,16 @@ def neutral_operand(node: Binary, rewriter: Rewriter) -> Replacement:
             # Adding a literal 0.0 is a way to turn -0.0 into 0.0.
             if not (node.op == "Add" and other.data and x.dtype.is_float):
                 return x
+    return None
+
+
+@RULES.on("And")
+def and_with_all_true(node: Binary, rewriter: Rewriter) -> Replacement:
+    """All that is left of such an operand is its shape."""
+    shape = node.output.shape
+    for x, other in operand_orders(node):
+        if shape is not None and fill_of(other) and not new_symbols(node):
+            return Expand(x=x, shape=constant(list(shape)))
     return None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from typing import Any
 
 from onnx_import.ir.graph import Node, Role, Value, constant
 from onnx_import.ir.nodes.arithmetic import Binary
@@ -68,10 +69,10 @@ def _weight_along(
     if not shape or len(shape) > (result.rank or 1):
         return None
     if result.shape is None:
-        is_linear = isinstance(layer, Linear)
-        if not is_linear or shape != (layer.weight.dim(int(not layer.transposed)),):
+        if not isinstance(layer, Linear):
             return None
-        return as_weight(operand, shape, rewriter)
+        outputs = layer.weight.dim(int(not layer.transposed))
+        return as_weight(operand, shape, rewriter) if shape == (outputs,) else None
     aligned = (1,) * (len(result.shape) - len(shape)) + shape
     wanted = tuple(dim if i in axes else 1 for i, dim in enumerate(result.shape))
     if aligned != wanted:
@@ -144,7 +145,7 @@ def conv_with_unit_axis(node: Squeeze, rewriter: Rewriter) -> Replacement:
     weight = as_weight(conv.weight, shape[:axis] + shape[axis + 1 :], rewriter)
     if weight is None:
         return None
-    kept = {
+    kept: dict[str, Any] = {
         name: (getattr(window, name)[3 - axis],)
         for name in ("kernel", "strides", "dilations", "before", "after")
     }

@@ -6,6 +6,7 @@ import math
 import operator
 from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 from onnx_import.ir.graph import Value, constant
@@ -14,7 +15,7 @@ from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.constants import Range
 from onnx_import.ir.nodes.indexing import Trilu
 from onnx_import.ir.nodes.reshape import Expand, Unsqueeze
-from onnx_import.ir.nodes.slicing import Slice
+from onnx_import.ir.nodes.slicing import Cut, Slice
 from onnx_import.ir.nodes.unary import Unary
 from onnx_import.ir.passes.rewrite import Rewriter
 from onnx_import.ir.passes.uniform import fill_of, fixed_contents
@@ -54,8 +55,8 @@ def triangle_in(
     match node := value.producer:
         case None if value.shape[-2:] == sizes:
             return _stored_triangle(value)
-        case Slice() if _takes_corner(node, sizes):
-            return _stored_triangle(node.x)
+        case Slice() if table := _table_behind(value, sizes):
+            return _stored_triangle(table)
         case Expand():
             return of(node.x)
         case Unsqueeze() if (node.x.shape or ())[-2:] == value.shape[-2:]:
@@ -85,16 +86,21 @@ def _stored_triangle(value: Value) -> Triangle | None:
         return None
     first = contents.reshape(-1, *contents.shape[-2:])[0]
     lower, upper = first[0, 0], first[0, 1]
-    if (contents == np.where(np.tri(*first.shape, dtype=bool), lower, upper)).all():
+    if (contents == np.where(np.tri(*first.shape), lower, upper)).all():
         return Triangle(lower.item(), upper.item())
     return None
 
 
-def _takes_corner(node: Slice, sizes: tuple[Dim, ...]) -> bool:
-    """Whether this is `table[..., :rows, :columns]`, with slices of slices merged."""
-    rank = node.x.rank or 0
-    corner = [(rank - 2, None, sizes[0], 1), (rank - 1, None, sizes[1], 1)]
-    return sorted(node.cuts() or (), key=lambda cut: cut.axis) == corner
+def _table_behind(value: Value, sizes: tuple[Dim, ...]) -> Value | None:
+    """The `table` of `table[..., :rows, :columns]`, which may take two Slices."""
+    rank, cuts = value.rank or 0, set[Cut]()
+    while isinstance(node := value.producer, Slice) and len(cuts) < 2:
+        if not (own := node.cuts()):
+            return None
+        cuts.update(own)
+        value = node.x
+    corner = {Cut(rank - 2, None, sizes[0], 1), Cut(rank - 1, None, sizes[1], 1)}
+    return value if cuts == corner else None
 
 
 def _compared_positions(node: Binary, sizes: tuple[Dim, ...]) -> Triangle | None:
@@ -130,9 +136,11 @@ class Mask(NamedTuple):
     fill: float | None = None  # None: `value` is added
     keeps: bool = True  # the condition under which a score stays
 
-    @property
-    def absorbs_scores(self) -> bool:
-        return self.fill is not None and self.fill <= ABSORBS
+    def absorbs(self, scores: Value) -> bool:
+        """Whether adding the fill to a score gives the fill, in the scores' type."""
+        lowest = float(ml_dtypes.finfo(scores.dtype.numpy).min)
+        fill = self.fill
+        return fill is not None and (fill == -math.inf or lowest <= fill <= ABSORBS)
 
     def plain(self, rewriter: Rewriter) -> Mask:
         """Adding 0 or -inf is a choice."""
@@ -167,7 +175,7 @@ class Mask(NamedTuple):
             if isinstance(source, Unary) and source.op == "Not":
                 return source.x
             return rewriter.add(Unary(op="Not", x=self.value))
-        if not self.absorbs_scores:
+        if not self.absorbs(scores):
             return None
         zero, fill = (constant(x, scores.dtype) for x in (0.0, self.fill))
         a, b = (zero, fill) if self.keeps else (fill, zero)

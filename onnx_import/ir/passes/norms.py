@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Role, Value
+from onnx_import.ir.graph import Node, Role, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.norm import (
@@ -93,9 +93,9 @@ def _norm(kind: type[TrailingNorm], match: Match, rewriter: Rewriter) -> Replace
     perm = (*(axis for axis in range(end) if axis not in axes), *axes)
     if not is_trailing:
         value = rewriter.add(Transpose(x=value, perm=perm))
-    result = kind(x=value, axis=-len(axes), epsilon=epsilon)
-    steps = [] if is_trailing else [tuple(map(perm.index, range(end)))]
-    node = Transpose(x=rewriter.add(result), perm=steps[0]) if steps else result
+    node: Node = kind(x=value, axis=-len(axes), epsilon=epsilon)
+    if not is_trailing:
+        node = Transpose(x=rewriter.add(node), perm=tuple(map(perm.index, range(end))))
     if match.scale:
         node = Binary(op="Mul", a=rewriter.add(node), b=match.scale)
     return Binary(op="Add", a=rewriter.add(node), b=match.bias) if match.bias else node
@@ -121,7 +121,10 @@ def _is_placeholder(parameter: Value, number: float) -> bool:
     return fill_of(parameter) == number
 
 
-@fuses(RULES, op(Reshape, Var("normalized", op(InstanceNorm, op(Reshape, x)))))
+_by_groups = Var("normalized", op(InstanceNorm, op(Reshape, x)))
+
+
+@fuses(RULES, Var("result", op(Reshape, _by_groups)))
 def group_norm(match: Match, rewriter: Rewriter) -> Replacement:
     norm, shape = match.normalized.producer, match.x.shape
     if shape is None or len(shape) < 2 or norm.x.rank is None or norm.x.rank < 3:
@@ -131,7 +134,7 @@ def group_norm(match: Match, rewriter: Rewriter) -> Replacement:
         return None
     if channels % groups or batch != shape[0] or norm.may_be_single:
         return None
-    if match.parts[0].shape.dims != list(shape):
+    if match.result.producer.shape.dims != list(shape):
         return None
     if not (_is_placeholder(norm.scale, 1) and _is_placeholder(norm.bias, 0)):
         return None

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import ml_dtypes
 
 from onnx_import.ir.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary
-from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules, kind_of
+from onnx_import.ir.passes.rewrite import Kind, Replacement, Rewriter, Rules, kind_of
 
 _COMMUTATIVE = frozenset(["Add", "Mul", "Min", "Max", "And", "Or", "Equal"])
 
@@ -52,7 +52,7 @@ class Pattern:
     def match(self, value: Value, found: Bindings) -> Iterator[Bindings]:
         raise NotImplementedError
 
-    def kinds(self) -> set[Hashable]:
+    def kinds(self) -> set[Kind]:
         """The kinds of node that can be at the root of a match."""
         raise NotImplementedError
 
@@ -101,7 +101,7 @@ class Var(Pattern):
         else:
             yield from self.pattern.match(value, {**found, self.name: value})
 
-    def kinds(self) -> set[Hashable]:
+    def kinds(self) -> set[Kind]:
         assert self.pattern is not None
         return self.pattern.kinds()
 
@@ -128,13 +128,13 @@ class Either(Pattern):
         for choice in self.choices:
             yield from choice.match(value, found)
 
-    def kinds(self) -> set[Hashable]:
+    def kinds(self) -> set[Kind]:
         return set().union(*(choice.kinds() for choice in self.choices))
 
 
 class Op(Pattern):
     def __init__(
-        self, kind: Hashable, operands: list[Pattern], fields: dict[str, Any]
+        self, kind: Kind, operands: list[Pattern], fields: dict[str, Any]
     ) -> None:
         self.kind, self.operands, self.fields = kind, operands, fields
 
@@ -165,11 +165,11 @@ class Op(Pattern):
             for more in self.operands[index].match(values[index], found):
                 yield from self._match_operands(values, more, index + 1)
 
-    def kinds(self) -> set[Hashable]:
+    def kinds(self) -> set[Kind]:
         return {self.kind}
 
 
-def op(kind: Hashable, /, *operands: Pattern | float, **fields: Any) -> Pattern:
+def op(kind: Kind, /, *operands: Pattern | float, **fields: Any) -> Pattern:
     """A node of an operator name or a type, with these first operands and fields."""
     patterns = [p if isinstance(p, Pattern) else Number(p) for p in operands]
     return Op(kind, patterns, fields)

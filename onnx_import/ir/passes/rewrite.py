@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from onnx_import.errors import InvalidModelError
+from onnx_import.ir.build import MALFORMED
 from onnx_import.ir.graph import Graph, Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.unary import Unary
 from onnx_import.ir.origin import Origin, Scope, common_scope
 from onnx_import.ir.types import TensorType
 
+Kind: TypeAlias = str | type[Node]
 # A node that takes over the output, a value that equals the output, or None to decline.
 Replacement: TypeAlias = Node | Value | None
 
 
 class Rule(NamedTuple):
-    kinds: tuple[Hashable, ...]
+    kinds: tuple[Kind, ...]
     apply: Callable[[Any, Rewriter], Replacement]
 
 
-def kind_of(node: Node) -> Hashable:
+def kind_of(node: Node) -> Kind:
     """The operator's name for element-wise nodes, else the type."""
     return node.op if isinstance(node, Binary | Unary) else type(node)
 
@@ -30,7 +33,7 @@ def kind_of(node: Node) -> Hashable:
 class Rules(list[Rule]):
     """Rules in the order in which they are tried."""
 
-    def on(self, *kinds: Hashable) -> Callable[[Callable[..., Replacement]], Any]:
+    def on(self, *kinds: Kind) -> Callable[[Callable[..., Replacement]], Any]:
         """Register `function(node, rewriter)` for these operator names and node types."""
 
         def register(function: Callable[..., Replacement]) -> Any:
@@ -49,7 +52,7 @@ class Rewriter:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._rules: list[Rule] = []
-        self._by_kind: dict[Hashable, list[Rule]] = {}
+        self._by_kind: dict[tuple[Kind, Kind], list[Rule]] = {}
         self.reads = Counter({v: len(found) for v, found in graph.readers().items()})
         self._aliases: dict[Value, Value] = {}
         self._dead: set[Node] = set()
@@ -78,13 +81,13 @@ class Rewriter:
         if named := [scope for scope in (self.origin.scope, *scopes) if scope]:
             self.origin = self.origin._replace(scope=common_scope(*named))
 
-    def add(self, node: Node) -> Value:
-        """Add a step before the replacement. The node needs its own `infer`."""
+    def add(self, node: Node, type: TensorType | None = None) -> Value:
+        """Add a step before the replacement, of this type or the one that it infers."""
         if folded := node.fold():
             return folded
-        type = node.infer()
-        assert isinstance(type, TensorType)
-        self._steps.append(node.attach(self.origin, [Value(type)]))
+        found = type or node.infer()
+        assert isinstance(found, TensorType)
+        self._steps.append(node.attach(self.origin, [Value(found)]))
         return node.output
 
     # The sweep
@@ -131,14 +134,18 @@ class Rewriter:
             return ()
         for rule in self._rules_for(node):
             self.origin, self._steps = node.origin, []
-            if (result := rule.apply(node, self)) is not None:
+            try:
+                result = rule.apply(node, self)
+                if isinstance(result, Node):
+                    result = result.fold() or result
+            except (InvalidModelError, *MALFORMED):
+                continue  # sizes need not fit in a branch that never runs
+            if result is not None:
                 return self._replace(node, result)
         return ()
 
     def _replace(self, node: Node, result: Node | Value) -> list[Node]:
         steps = self._steps
-        if isinstance(result, Node):
-            result = result.fold() or result
         if isinstance(result, Node):
             steps.append(result.attach(self.origin, node.outputs))
         else:
@@ -146,6 +153,9 @@ class Rewriter:
             self.reads[result] += self.reads.pop(node.output, 0)
         self.reads.update(value for step in steps for value in step.inputs)
         self._release(node)
+        for step in steps[: -1 if isinstance(result, Node) else None]:
+            if not self.reads[step.output] and step not in self._dead:
+                self._release(step)
         return steps if isinstance(result, Node) else [*steps, node]
 
     def _release(self, node: Node) -> None:

@@ -53,7 +53,7 @@ def factor_in(value: Value, depth: int = 0) -> Factor | None:
         case Unary() if node.op in _POWERS:
             inner = factor_in(node.x, depth + 1)
             return inner and inner.to_the(_POWERS[node.op])
-        case Binary(op="Pow") if (power := number_in(node.b)) in _POWERS.values():
+        case Binary(op="Pow") if (power := number_in(node.b) or 0) in _POWERS.values():
             inner = factor_in(node.a, depth + 1)
             return inner and inner.to_the(power)
         case Binary(op="Div") if number_in(node.a) == 1:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from onnx_import.ir.graph import Role, Value
-from onnx_import.ir.nodes.arithmetic import Where
+from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.constants import Full
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
+from onnx_import.ir.signs import is_nonnegative
 
 MAX_INSPECTED = 1 << 24  # elements of a constant mask
 MAX_STEPS = 8
@@ -37,6 +38,8 @@ def fill_of(value: Value) -> float | None:
                 if (condition := fill_of(node.condition)) is None:
                     return None
                 value = node.a if condition else node.b
+            case Binary(op="GreaterOrEqual") if node.b.dtype.is_integer:
+                return True if node.b.scalar == 0 and is_nonnegative(node.a) else None
             case _:
                 break
     if (contents := fixed_contents(value)) is None:

@@ -61,7 +61,7 @@ def rearranged_constant(
     if x.data is None or x.role in (Role.PARAMETER, Role.BUFFER):
         return None
     data = _rearranged(node, x.data) if rewriter.reads[x] == 1 else None
-    return data and Value.of(data, x.name, x.role)
+    return Value.of(data, x.name, x.role) if data else None
 
 
 @RULES.on(MatMul)
