@@ -79,6 +79,20 @@ HEAD = "int64 i, bool go"
                 }>
         }""",
     ),
+    Case(
+        "fixed_and_unused_results",
+        f"""(int64 n, float[2,3] x) => (y) {{
+            y, same, last, all = Loop(n, "", x, w, x) <
+                body = g ({HEAD}, float[2,3] a, float[3,3] m, float[2,3] old)
+                    => (go, b, m, c, d) {{
+                    b = MatMul(a, m)
+                    c = Exp(b)
+                    d = Neg(c)
+                }}>
+        }}""",
+        weights={"w": (3, 3)},
+        inputs=TRIPS,
+    ),
 )
 def test_statements(case, snapshot):
     check(case, snapshot)

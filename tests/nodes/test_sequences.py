@@ -88,6 +88,13 @@ def test_sequences(case, snapshot):
         inputs={"s": ITEMS},
     ),
     Case(
+        "map_to_sizes",
+        f"""({SEQUENCE} s) => (seq(int64[2]) t) {{
+            t = SequenceMap(s) <body = g (float[?,2] a) => (int64[2] b) {{ b = Shape(a) }}>
+        }}""",
+        inputs={"s": ITEMS},
+    ),
+    Case(
         "map_two_sequences",
         f"""({SEQUENCE} s) => ({SEQUENCE} t, seq(int64[2]) u) {{
             t, u = SequenceMap(s, s) <

@@ -64,12 +64,14 @@ def _sizes_read(block: Block) -> set[Symbol]:
 
 def as_expression(block: Block, result: Expr) -> Expr | None:
     """`result` alone, if `block` does no more than give it a name."""
+    if _sizes_read([*block, Evaluate(result)]):
+        return None  # reading a size takes a statement in the block
     if not block:
         return result
     only = block[0]
     if len(block) > 1 or type(only) is not Assign or only.target is not result:
         return None
-    return None if _sizes_read(block) else only.value
+    return only.value
 
 
 @implements(If)
@@ -99,7 +101,7 @@ def branch(node: If, ctx: Context) -> Sequence[Expr]:
             for target, result in zip(targets, results):
                 ctx.emit(Assign(target, result))
         blocks.append(block)
-    if len(targets) == 1 and None not in short and not _sizes_read(sum(blocks, [])):
+    if len(targets) == 1 and None not in short:
         choice = conditional(test, *short)
         if len(list(choice.walk())) <= MAX_CONDITIONAL_PARTS:
             return [choice]
@@ -119,19 +121,15 @@ class _Steps:
             state.hint = "state" if isinstance(value.type, TensorType) else ""
             ctx.bind(value, state)
         self.stacked = node.outputs[len(self.states) :]
-        self.lists = [
-            Var("outputs", "list") if ctx.wants(output) else None
-            for output in self.stacked
-        ]
-        for items in filter(None, self.lists):
+        self.lists = [Var("outputs", "list") for _ in self.stacked]
+        for items in self.lists:
             ctx.emit(Assign(items, []))
 
     def finish_step(self, results: Sequence[Value]) -> None:
         """Keep the results, then update all states at once: they may swap."""
         ctx, count = self.ctx, len(self.states)
         for items, value in zip(self.lists, results[count:]):
-            if items is not None:
-                ctx.emit(Evaluate(items.append(ctx.tensor(value))))
+            ctx.emit(Evaluate(items.append(ctx.tensor(value))))
         updates = {
             state: ctx.tensor(value) for state, value in zip(self.states, results)
         }
@@ -170,9 +168,9 @@ class _Steps:
             statement.rewrite(rule)
         updates.update({var: expr.rewrite(rule) for var, expr in updates.items()})
 
-    def results(self, courses: Iterable[Course]) -> list[Expr | None]:
+    def results(self, courses: Iterable[Course]) -> list[Expr]:
         stacks = [
-            items and self._stack(index, items, course)
+            self._stack(index, items, course)
             for index, (items, course) in enumerate(zip(self.lists, courses))
         ]
         return [*self.states, *stacks]
@@ -192,7 +190,7 @@ class _Steps:
 
 
 @implements(Loop)
-def loop(node: Loop, ctx: Context) -> list[Expr | None]:
+def loop(node: Loop, ctx: Context) -> list[Expr]:
     steps, (condition, *results) = _Steps(node, ctx), node.body.outputs
     counter, running = Var("i", "int"), Var("keep_going", "bool")
     ctx.counters[counter] = node.counter
@@ -228,7 +226,7 @@ def in_step(targets: Sequence[Var], sources: Sequence[Expr]) -> tuple[Expr, Expr
 
 
 @implements(Scan)
-def scan(node: Scan, ctx: Context) -> list[Expr | None]:
+def scan(node: Scan, ctx: Context) -> list[Expr]:
     steps = _Steps(node, ctx)
     length = node.length and ctx.let(ctx.int(node.length), "length", "int")
     sources = []
@@ -245,7 +243,7 @@ def scan(node: Scan, ctx: Context) -> list[Expr | None]:
     ctx.emit(py.For(*in_step(items, sources), body))
     if length:
         missing = ctx.size(node.scanned[0], 0) - length
-        for outputs in filter(None, steps.lists):
+        for outputs in steps.lists:
             zeros = lift([torch.zeros_like(outputs[0])])
             ctx.emit(Evaluate(outputs.extend(zeros * missing)))
     return steps.results(node.writing)

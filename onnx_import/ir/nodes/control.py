@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from itertools import compress
+from typing import NamedTuple, Self
 
 import onnx
 
@@ -37,6 +38,15 @@ class If(Control):
     then: Graph | None
     otherwise: Graph | None
     failure: str = ""
+
+    def keeping(self, kept: Sequence[bool]) -> Self:
+        """A copy with only some of the outputs."""
+        then, otherwise = (
+            branch and Graph([], branch.nodes, list(compress(branch.outputs, kept)))
+            for branch in (self.then, self.otherwise)
+        )
+        types = tuple(compress(self.types, kept))
+        return self.replace(then=then, otherwise=otherwise, types=types)
 
 
 @builder("If")
@@ -85,6 +95,19 @@ class Repetition(Control):
     body: Graph
     empty_shapes: tuple[Value, ...]  # of the stacked outputs, if there is no step
 
+    def keeping(self, kept: Sequence[bool]) -> Self:
+        """A copy with only some of the outputs, and so of the states."""
+        body, count = self.body, len(self.initial)
+        inputs = [*compress(body.inputs[:count], kept), *body.inputs[count:]]
+        leading = [True] * (len(body.outputs) - len(kept))
+        outputs = list(compress(body.outputs, [*leading, *kept]))
+        return self.replace(
+            initial=tuple(compress(self.initial, kept)),
+            body=Graph(inputs, body.nodes, outputs),
+            empty_shapes=tuple(compress(self.empty_shapes, kept[count:])),
+            types=tuple(compress(self.types, kept)),
+        )
+
 
 class Loop(Repetition):
     """The body takes the states; it gives a condition, the states and its results."""
@@ -95,7 +118,7 @@ class Loop(Repetition):
 
 
 @builder("Loop")
-def loop(raw: RawNode) -> Loop:
+def loop(raw: RawNode) -> list[Value]:
     count, condition, initial = raw.optional(0), raw.optional(1), raw.variadic(2)
     if count and (_single(count, DType.INT64).scalar or 0) >= ENDLESS:
         count = None
@@ -105,7 +128,8 @@ def loop(raw: RawNode) -> Loop:
     # The condition is true whenever the body runs.
     step = constant(_as_declared(Size.of(counter), proto.input[0]))
     running = constant(_as_declared(True, proto.input[1]), DType.BOOL)
-    body, states = _settle(raw, initial, before=[step, running], skipped=1)
+    fixed = _passed_through(proto, len(initial))
+    body, states = _settle(raw, initial, before=[step, running], fixed=fixed)
     del body.inputs[:2]
     never_stops = bool(_single(body.outputs[0], DType.BOOL).scalar)
 
@@ -123,7 +147,7 @@ def loop(raw: RawNode) -> Loop:
         shape = known.shape if isinstance(known, TensorType) else None
         sizes = (dim if isinstance(dim, int) else 0 for dim in shape or ())
         empty_shapes.append(constant([0, *sizes]))
-    return Loop(
+    node = Loop(
         count=count,
         condition=condition,
         counter=counter,
@@ -132,6 +156,19 @@ def loop(raw: RawNode) -> Loop:
         empty_shapes=() if has_step else tuple(empty_shapes),
         types=(*states, *stacked),
     )
+    kept = [index not in fixed for index in range(len(node.types))]
+    results = iter(raw.owner.add(node.keeping(kept), raw.origin))
+    return [next(results) if own else initial[k] for k, own in enumerate(kept)]
+
+
+def _passed_through(body: onnx.GraphProto, count: int) -> set[int]:
+    """The states that never change. TensorFlow hands weights to a loop this way."""
+    sources: dict[str, str] = {}
+    for node in body.node:
+        if node.op_type == "Identity" and not node.domain:
+            sources[node.output[0]] = sources.get(node.input[0], node.input[0])
+    pairs = enumerate(zip(body.input[2:], body.output[1 : 1 + count]))
+    return {k for k, (old, new) in pairs if sources.get(new.name, new.name) == old.name}
 
 
 def _as_declared(item: Dim, info: onnx.ValueInfoProto) -> Dim | list[Dim]:
@@ -144,11 +181,11 @@ def _settle(
     *,
     before: Sequence[Value] = (),
     after: Sequence[Type] = (),
-    skipped: int = 0,
+    fixed: Collection[int] = (),
 ) -> tuple[Graph, list[Type]]:
     """Build the body for state types that hold at every step; give the final types too.
 
-    `before` and `after` are its other inputs; `skipped` outputs precede the states.
+    `before` and `after` are its other inputs. It gets the `fixed` states themselves.
     """
     proto = raw.graph_proto("body")
     types = [value.type for value in initial]
@@ -157,8 +194,10 @@ def _settle(
     if seen := raw.owner.state_types.get(id(proto)):
         types = [as_loose_as(*pair) for pair in zip(types, seen[1])]
     while True:
-        body = raw.subgraph("body", [*before, *types, *after])
-        results = [value.type for value in body.outputs[skipped:][: len(types)]]
+        states = [initial[k] if k in fixed else type for k, type in enumerate(types)]
+        body = raw.subgraph("body", [*before, *states, *after])
+        carried = body.outputs[1:] if raw.op_type == "Loop" else body.outputs
+        results = [value.type for value in carried[: len(types)]]
         if len(results) < len(types):
             raise InvalidModelError(f"its body must give {len(types)} carried values")
         merged = [merge(*pair) for pair in zip(types, results)]
@@ -196,6 +235,10 @@ class Scan(Repetition):
     reading: tuple[Course, ...]
     writing: tuple[Course, ...]
     length: Value | None = None  # fewer steps than slices; zeros fill the outputs up
+
+    def keeping(self, kept: Sequence[bool]) -> Self:
+        writing = tuple(compress(self.writing, kept[len(self.initial) :]))
+        return super().keeping(kept).replace(writing=writing)
 
 
 @builder("Scan", since=9)

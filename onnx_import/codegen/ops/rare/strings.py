@@ -41,7 +41,7 @@ def split(node: StringSplit, ctx: Context) -> Sequence[Expr]:
 def normalize(node: StringNormalizer, ctx: Context) -> Expr:
     stopwords = None
     if node.stopwords:
-        stopwords = ctx.attribute(Name("set")(list(node.stopwords)), "stopwords")
+        stopwords = ctx.attribute(list(node.stopwords), "stopwords")
     return ctx.helper("normalize_strings")(
         ctx.tensor(node.x),
         case=unless(node.case, "none"),

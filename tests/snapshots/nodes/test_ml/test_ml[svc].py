@@ -61,5 +61,5 @@ class Model(nn.Module):
             x, self.weight, compute_mode="donot_use_mm_for_euclid_dist"
         ).square()
         x = self.linear((x * -0.5).exp())
-        y = couple_probabilities((x * self.scale - self.bias).sigmoid(), 3)
-        return self.table[pairwise_votes(x, 3).argmax(dim=1)], y
+        y = self.table[pairwise_votes(x, 3).argmax(dim=1)]
+        return y, couple_probabilities((x * self.scale - self.bias).sigmoid(), 3)

@@ -39,7 +39,7 @@ def normalize_strings(
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.stopwords = set(["The"])
+        self.stopwords = ["The"]
 
     def forward(self, x: np.ndarray) -> np.ndarray:
         return normalize_strings(x, case="upper", stopwords=self.stopwords)
