@@ -298,7 +298,7 @@ class Context:
                 results = emitter_for(type(node))(node, self)
             except OnnxImportError as error:
                 raise type(error)(f"{node.origin}: {error}") from None
-            except MALFORMED as error:
+            except (*MALFORMED, TypeError) as error:
                 raise InvalidModelError(
                     f"{node.origin} is malformed: {error}"
                 ) from error

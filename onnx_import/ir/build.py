@@ -107,7 +107,7 @@ class GraphBuilder:
                 outputs = self._build_node(proto, names, origin)
             except OnnxImportError as error:
                 raise type(error)(f"{origin}: {error}") from None
-            except MALFORMED as error:
+            except (*MALFORMED, TypeError) as error:
                 raise InvalidModelError(f"{origin} is malformed: {error}") from error
             for name, value in itertools.zip_longest(names, outputs):
                 if name and value is None:

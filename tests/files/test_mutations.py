@@ -96,3 +96,9 @@ def test_mutants_convert_or_are_refused(tmp_path, name, mutate):
             error.add_note(f"with seed {seed}")
             raise
     assert 0 < converted < MUTANTS
+
+
+def test_a_parameter_of_the_wrong_rank_names_its_node():
+    graph = 'g (float[2, 2] x) => (float[] y) { [it] y = Resize(x, "", scales) }'
+    with pytest.raises(OnnxImportError, match="'it'"):
+        convert(parse(graph, scales=np.ones((2, 1), np.float32)), Options())
