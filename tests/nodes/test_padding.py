@@ -29,3 +29,32 @@ def case(name, call, pads, x="float[N,2,H,5]", **weights):
 )
 def test_pad(case, snapshot):
     check(case, snapshot)
+
+
+def strings(name, mode, expected):
+    text = f'(string[3] x) => (y) {{ y = Pad<mode="{mode}">(x, pads) }}'
+    return Case(
+        name,
+        text,
+        weights={"pads": np.array([-1, 2])},
+        inputs={"x": ["a", "b", "c"]},
+        expected=[np.array(expected, object)],
+    )
+
+
+@each(
+    Case(
+        "crop_into_padding",
+        "(int32[3] x) => (y) { y = Pad(x, pads, v) }",
+        weights={"pads": np.array([-4, 2]), "v": np.int32(-1)},
+        expected=[np.int32([-1])],
+    ),
+    case("huge_value", "Pad(x, pads, v)", [1, 1], "int64[2]", v=np.int64(2**53 + 1)),
+    case("unsigned", "Pad(x, pads, v)", [1, 1], "uint32[2]", v=np.uint32(7)),
+    case("truth", "Pad(x, pads, v)", [1, 1], "bool[2]", v=np.True_),
+    case("wrap_twice", 'Pad<mode="wrap">(x, pads)', [0, 0, 9, 0, 0, 0, 0, 0]),
+    strings("strings", "constant", ["b", "c", "", ""]),
+    strings("strings_wrapped", "wrap", ["b", "c", "b", "c"]),
+)
+def test_unusual_pads(case):
+    check(case)

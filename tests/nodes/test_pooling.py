@@ -23,3 +23,30 @@ def case(name, call, outputs="y", x="float[N,2,H,W]"):
 )
 def test_pooling(case, snapshot):
     check(case, snapshot)
+
+
+@each(
+    case(
+        "window_larger_than_input",
+        "AveragePool<kernel_shape=[3,2], strides=[3,2]>",
+        x="float[N,2,2,W]",
+    ),
+    case("half_3d", "AveragePool<kernel_shape=[2,2,2]>", x="float16[1,2,3,H,W]"),
+    case(
+        "overhang_is_never_counted",
+        """AveragePool<kernel_shape=[3,3], strides=[3,3], dilations=[2,2],
+            ceil_mode=1, count_include_pad=1>""",
+    ),
+    case(
+        "same_with_gaps",
+        'MaxPool<kernel_shape=[1,2], strides=[3,4], auto_pad="SAME_UPPER">',
+    ),
+)
+def test_unusual_pools(case):
+    check(case)
+
+
+def test_four_spatial_axes():
+    pool = case("", "MaxPool<kernel_shape=[2,2,2,2]>", x="float[1,3,2,2,2,2]")
+    pool.expected = lambda x: [x.max(axis=(2, 3, 4, 5), keepdims=True)]
+    check(pool)

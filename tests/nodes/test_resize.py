@@ -37,3 +37,25 @@ def like_another(name, attributes):
 )
 def test_resize(case, snapshot):
     check(case, snapshot)
+
+
+@each(
+    scaled("same_size_is_a_copy", 'mode="linear"', [1, 1, 1.1, 1.1]),
+    scaled(
+        "float32_size", "axes=[-1]", [0.7], "float[2,L]", sizes=[{"L": 10}, {"L": 90}]
+    ),
+    scaled("integers", f'{ASYMMETRIC}, nearest_mode="floor"', [1, 2], "int32[2,L]"),
+    Case(
+        "rounding_errors_decide_ties",
+        f"""(float[1,1,L] x, float[M] other) => (y) <int64[2] head = {{1, 1}}> {{
+            tail = Shape(other)
+            sizes = Concat<axis=0>(head, tail)
+            y = Resize<{ASYMMETRIC}, nearest_mode="floor">(x, "", "", sizes)
+        }}""",
+        sizes=[
+            {"L": old, "M": new} for old in range(2, 60, 4) for new in range(2, 90, 4)
+        ],
+    ),
+)
+def test_unusual_resizes(case):
+    check(case)

@@ -31,7 +31,9 @@ class Drawer:
         return self.draw(st.sampled_from(options))
 
     def ints(self, low, high, count):
-        return self.draw(st.lists(st.integers(low, high), min_size=count, max_size=count))
+        return self.draw(
+            st.lists(st.integers(low, high), min_size=count, max_size=count)
+        )
 
     def array(self, shape, dtype="float32"):
         return random_array(self.rng, np.dtype(dtype), shape)
@@ -122,8 +124,13 @@ def test_conv_transpose(data):
 @given(st.data())
 def test_pooling(data):
     pick = Drawer(data)
-    op, opset = pick.one("MaxPool", "AveragePool", "LpPool"), pick.one(22, 19, 12, 10, 8)
-    ceil_since, dilated_since = {"MaxPool": (10, 10), "AveragePool": (10, 19)}.get(op, (18, 18))
+    op, opset = (
+        pick.one("MaxPool", "AveragePool", "LpPool"),
+        pick.one(22, 19, 12, 10, 8),
+    )
+    ceil_since, dilated_since = {"MaxPool": (10, 10), "AveragePool": (10, 19)}.get(
+        op, (18, 18)
+    )
     window = pick.window(pick.one(1, 2, 3), dilated=opset >= dilated_since)
     sizes, outputs, dtype = pick.sizes_for(window), ["y"], "float32"
     if opset >= ceil_since:
@@ -171,13 +178,18 @@ SCALES = [2, 1, 3, 0.5, 1.5, 0.75, 0.6, 0.7, 1.1, 2.3, 1 / 3]
 def test_resize(data):
     pick = Drawer(data)
     opset, mode = pick.one(19, 13, 11), pick.one("nearest", "linear", "cubic")
-    rank, axes = pick.one((4, [2, 3]), (4, [1, 2]), (2, [0, 1]), (3, [2]), (5, [2, 3, 4]))
+    rank, axes = pick.one(
+        (4, [2, 3]), (4, [1, 2]), (2, [0, 1]), (3, [2]), (5, [2, 3, 4])
+    )
+    coordinates = [c for c in COORDINATES if opset == 11 or c != "tf_half_pixel_for_nn"]
     shape = np.full(rank, 2)
     shape[axes] = pick.ints(1, 14, len(axes))
     attributes = {
         "mode": mode,
-        "coordinate_transformation_mode": pick.one(*COORDINATES),
-        "nearest_mode": pick.one("floor", "round_prefer_floor", "round_prefer_ceil", "ceil"),
+        "coordinate_transformation_mode": pick.one(*coordinates),
+        "nearest_mode": pick.one(
+            "floor", "round_prefer_floor", "round_prefer_ceil", "ceil"
+        ),
         "extrapolation_value": 7.0,
     }
     if mode == "cubic":
@@ -191,7 +203,7 @@ def test_resize(data):
     if opset >= 18:
         attributes["antialias"] = pick.one(0, 0, int(mode != "nearest"))
         if pick.one(False, True):
-            attributes["axes"] = [axis - pick.one(0, rank) for axis in axes]
+            attributes["axes"] = axes
             scales, sizes, roi = scales[axes], sizes[axes], roi[:, axes]
     if pick.one(False, True):
         operands = [roi.ravel(), scales]

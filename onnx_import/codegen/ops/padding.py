@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.dtypes import WIDE_UNSIGNED
 from onnx_import.codegen.names import F
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
@@ -54,18 +53,31 @@ def _torch_can_repeat(node: Pad, pads: list[Dim]) -> bool:
     return True
 
 
+def _may_crop_padding(node: Pad) -> bool:
+    """Whether one end may crop what the other adds, which F.pad refuses."""
+    if (amounts := node.amounts()) is None:
+        return True
+    for axis, (before, after) in amounts.items():
+        if isinstance(before, int) and isinstance(after, int) and before * after < 0:
+            size = node.x.dim(axis)
+            if -min(before, after) > (size if isinstance(size, int) else 1):
+                return True
+    return False
+
+
 def _constant_pad(node: Pad, x: Expr, ctx: Context) -> Expr:
     fill, dtype, pads = node.fill, node.x.dtype, _torch_pads(node, ctx)
     if dtype is DType.STRING:
         text = [] if fill is None else [ctx.tensor(fill).item()]
         return ctx.helper("pad_strings")(x, pads, "constant", *text)
-    if fill is None:
-        return F.pad(x, pads)
-    # F.pad takes its value as a double.
-    is_exact = dtype.is_float or fill.scalar is None or abs(fill.scalar) <= 2**53
-    if ctx.is_number(fill) and is_exact and dtype not in WIDE_UNSIGNED:
-        return F.pad(x, pads, value=unless(ctx.scalar(fill), 0))
-    return ctx.helper("pad_with")(x, pads, ctx.tensor(fill))
+    if not _may_crop_padding(node):
+        if fill is None:
+            return F.pad(x, pads)
+        # F.pad takes its value as a double.
+        is_exact = dtype.is_float or fill.scalar is None or abs(fill.scalar) <= 2**53
+        if ctx.is_number(fill) and is_exact:
+            return F.pad(x, pads, value=unless(ctx.scalar(fill), 0))
+    return ctx.helper("pad_with")(x, pads, value=ctx.optional(fill))
 
 
 @implements(Pad)

@@ -96,8 +96,15 @@ def _pads_before(x: Expr, source: Expr, window: Window) -> Any:
     return tuple((t if window.same == "SAME_UPPER" else t + 1) // 2 for t in totals)
 
 
-def _mean(x: Expr, window: Window, ctx: Context) -> Expr:
-    if window.is_dilated or window.rank > 3:
+def _torch_can_average(node: Pool) -> bool:
+    """torch has no dilation here, and no 16-bit avg_pool3d on the CPU."""
+    most_axes = 2 if node.x.dtype.bits == 16 else 3
+    return not node.window.is_dilated and node.window.rank <= most_axes
+
+
+def _mean(x: Expr, node: Pool, ctx: Context) -> Expr:
+    window = node.window
+    if not _torch_can_average(node):
         return _reduce_windows(x, window, torch.mean, ctx)
     return _pool("avg", x, window)
 
@@ -115,7 +122,7 @@ def average_pool(node: AveragePool, ctx: Context) -> Expr:
             **_padding(node),
             count_include_pad=unless(counts_pads, True),
         )
-    mean = _mean(padded(x, covering, ctx), window, ctx)
+    mean = _mean(padded(x, covering, ctx), node, ctx)
     if not covering.is_padded or (node.count_include_pad and covering == window):
         return mean
     counted = torch.ones_like(x[:1, :1])
@@ -124,14 +131,14 @@ def average_pool(node: AveragePool, ctx: Context) -> Expr:
         overhang = [a - b for a, b in zip(covering.after, window.after)]
         covering = window.with_pads([0] * window.rank, overhang)
     counted = ctx.let(padded(counted, covering, ctx), "counted")
-    return mean / ctx.let(_mean(counted, window, ctx), "share")
+    return mean / ctx.let(_mean(counted, node, ctx), "share")
 
 
 @implements(LpPool)
 def lp_pool(node: LpPool, ctx: Context) -> Expr:
     x, window = ctx.tensor(node.x), node.covering_window()
     x = padded(x if node.p % 2 == 0 else x.abs(), window, ctx)
-    if window.is_dilated or window.rank > 3:
+    if not _torch_can_average(node):
         return _reduce_windows(x.pow(node.p), window, torch.sum, ctx).pow(1 / node.p)
     return _pool("lp", x, window, node.p)
 

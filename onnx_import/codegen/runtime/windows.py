@@ -55,3 +55,49 @@ def flat_indices(
         step = math.prod(sizes[:axis] if transposed else sizes[axis + 1 :])
         result, indices = result + position * step, indices // length
     return result
+
+
+def max_unpool(x: Tensor, indices: Tensor, shape: Sequence[int]) -> Tensor:
+    """Put each element at its index into the whole result, which is otherwise zero."""
+    flat = x.new_zeros(shape).flatten()
+    return flat.scatter(0, indices.flatten(), x.flatten()).view(shape)
+
+
+def fold_columns(
+    x: Tensor,
+    output_size: Sequence[int],
+    kernel_size: Sequence[int],
+    dilation: Sequence[int],
+    padding: Sequence[tuple[int, int]],
+    stride: Sequence[int],
+) -> Tensor:
+    """Like F.fold, for any number of axes and a padding for each end."""
+    sizes = [size + sum(pads) for size, pads in zip(output_size, padding)]
+    index = torch.arange(math.prod(sizes), device=x.device).view(sizes)
+    for dim, (kernel, gap, step) in enumerate(zip(kernel_size, dilation, stride)):
+        index = index.unfold(dim, (kernel - 1) * gap + 1, step)[..., ::gap]
+    index = index.reshape(-1, math.prod(kernel_size)).T
+    columns = x.unflatten(1, (-1, index.shape[0])).flatten(2)
+    image = x.new_zeros(*columns.shape[:2], math.prod(sizes))
+    image = image.index_add(2, index.flatten(), columns).unflatten(2, sizes)
+    return F.pad(image, [-pad for pads in reversed(padding) for pad in pads])
+
+
+def causal_conv1d(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    state: Tensor | None = None,
+    dilation: int = 1,
+) -> tuple[Tensor, Tensor]:
+    """A depthwise convolution over the past, and the samples that the next call needs."""
+    channels, _, kernel = weight.shape
+    length = x.shape[2]
+    if state is None:
+        samples = F.pad(x, ((kernel - 1) * dilation, 0))
+    else:
+        samples = torch.cat([state, x], dim=2)
+    if length == 0:
+        return x, samples
+    y = F.conv1d(samples, weight, bias, dilation=dilation, groups=channels)
+    return y, samples[:, :, length:]

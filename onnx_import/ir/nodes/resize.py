@@ -107,7 +107,7 @@ class Resize(Node):
         return [Target(size, None if scale == 1 else scale) for size in rounded]
 
     def fold(self) -> Value | None:
-        return self.x if self.targets() == {} and self.roi is None else None
+        return self.x if self.targets() == {} else None
 
     def infer(self) -> TensorType:
         x, rank, targets = self.x, self.rank, self.targets()
@@ -128,7 +128,9 @@ def _unless_empty(value: Value | None) -> Value | None:
 
 @builder("Resize", since=11)
 def resize(raw: RawNode) -> Resize:
-    """Limits: interpolated integers may differ from onnxruntime's by one."""
+    """Limits: interpolated integers may differ from onnxruntime's by one. As in
+    onnxruntime, `roi` does not crop an axis that keeps its size.
+    """
     roi, scales, sizes = (_unless_empty(raw.optional(index)) for index in (1, 2, 3))
     if scales is None and sizes is None:
         raise InvalidModelError("it needs either scales or sizes")
