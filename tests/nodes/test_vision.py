@@ -14,8 +14,8 @@ rng = np.random.default_rng(0)
 EVEN = [{"H": 4, "W": 6}, {"H": 8, "W": 2}]
 
 
-def case(name, inputs, call, outputs="y", **options):
-    return Case(name, f"({inputs}) => ({outputs}) {{ {outputs} = {call} }}", **options)
+def case(name, signature, call, outputs="y", **options):
+    return Case(name, f"({signature}) => ({outputs}) {{ {outputs} = {call} }}", **options)
 
 
 def by_reference(case):

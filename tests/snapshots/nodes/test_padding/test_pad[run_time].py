@@ -27,13 +27,17 @@ def reorder_pads(
     return result
 
 
-def pad_with(x: Tensor, pads: Sequence[int], value: Tensor) -> Tensor:
-    """Like F.pad, for a value that is a tensor."""
-    inside = F.pad(torch.ones_like(x, dtype=torch.bool), pads)
-    return torch.where(inside, F.pad(x, pads), value.reshape(()))
+def pad_with(x: Tensor, pads: Sequence[int], value: Tensor | None = None) -> Tensor:
+    """Like F.pad, but the value is a tensor, and cropping may reach into the padding."""
+    added = [max(pad, 0) for pad in pads]
+    y = F.pad(x, added)
+    if value is not None:
+        inside = F.pad(torch.ones_like(x, dtype=torch.bool), added)
+        y = torch.where(inside, y, value.reshape(()))
+    return F.pad(y, [min(pad, 0) for pad in pads]) if min(pads, default=0) < 0 else y
 
 
 class Model(nn.Module):
     def forward(self, x: Tensor, pads: Tensor, v: Tensor) -> Tensor:
         pads = reorder_pads(pads.tolist(), 2)
-        return pad_with(x, pads, v)
+        return pad_with(x, pads, value=v)

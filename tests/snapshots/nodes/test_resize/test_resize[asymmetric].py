@@ -44,19 +44,19 @@ def resize(
     fill: float = 0.0,
 ) -> Tensor:
     """Resize one axis after the other. `roi` lists relative starts, then ends."""
-    dtype = x.dtype
-    for i, new in enumerate(size):
-        dim, scale = dims[i] % x.ndim if dims else i, scales[i] if scales else None
-        old = x.shape[dim]
-        start, end = (roi[i], roi[i + len(size)]) if roi else (0, 1)
-        if new == old and scale in (None, 1) and (start, end) == (0, 1):
+    dtype, dims = x.dtype, [dim % x.ndim for dim in dims or range(x.ndim)]
+    if all(new == x.shape[dim] for new, dim in zip(size, dims)):
+        return x
+    for i, (new, dim) in enumerate(zip(size, dims)):
+        old, scale = x.shape[dim], scales[i] if scales else None
+        if new == old and scale in (None, 1):
             continue
         index = torch.arange(new, dtype=torch.float32, device=x.device)
         if not roi:
             source = source_positions(index, old, scale, coordinates)
             x = sample(x, dim, source, scale or new / old)
             continue
-        first, last = index.new_full((), start), index.new_full((), end)
+        first, last = index.new_full((), roi[i]), index.new_full((), roi[i + len(size)])
         if new > 1:
             source = first * (old - 1) + index * (last - first) * (old - 1) / (new - 1)
         else:

@@ -1,0 +1,16 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [N, 7, 2]
+
+Outputs:
+    y: float32 [N, 4, 5]
+"""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return F.pad(x, (1, 2, -1, -2))
