@@ -32,6 +32,9 @@ def torch_pads(before: Sequence[Dim], after: Sequence[Dim]) -> Expr:
 
 def padded(x: Expr, window: Window, ctx: Context, fill: Any = None) -> Expr:
     """`x` with the window's padding, which is zeros unless `fill` is given."""
+    if window.may_skip:
+        geometry = map(per_axis, (window.extents, window.strides))
+        x = ctx.helper("skip_margin")(x, *geometry, slack=window.slack)
     if window.same:
         return ctx.helper("pad_same")(
             x,

@@ -25,6 +25,9 @@ class Window:
     before: tuple[int, ...]
     after: tuple[int, ...]
     same: str = ""  # or "SAME_UPPER" or "SAME_LOWER"
+    # Where SAME's windows leave elements over, onnxruntime skips half of those beyond
+    # this many at the start. `before` is then negative.
+    slack: int = 0
 
     @property
     def rank(self) -> int:
@@ -68,16 +71,29 @@ class Window:
             raise InvalidModelError(f"a {self.rank}-d window cannot slide over {x!r}")
         return [x.dim(axis + 2) for axis in range(self.rank)]
 
-    def fitted_to(self, x: Value) -> Window:
+    def fitted_to(self, x: Value, slack: int = 0) -> Window:
         """The window with SAME padding as numbers, where the sizes allow it."""
         sizes = self.input_sizes(x)
         if not self.same:
             return self
-        return self.with_total_pads(
-            [
-                extent - 1 - formula("%", size - 1, stride)
-                for size, extent, stride in zip(sizes, self.extents, self.strides)
-            ]
+        slack += self.same == "SAME_LOWER"
+        totals = [
+            extent - 1 - formula("%", size - 1, stride)
+            for size, extent, stride in zip(sizes, self.extents, self.strides)
+        ]
+        window = self.with_total_pads(totals)
+        if window.same:
+            return dataclasses.replace(self, slack=slack)
+        skips = [max(-t - slack, 0) // 2 for t in totals if isinstance(t, int)]
+        before = [pad - skip for pad, skip in zip(window.before, skips)]
+        return window.with_pads(before, window.after)
+
+    @property
+    def may_skip(self) -> bool:
+        """Whether some run-time size makes SAME skip elements at the start."""
+        return bool(self.same) and any(
+            stride - (extent if isinstance(extent, int) else 1) - self.slack >= 2
+            for stride, extent in zip(self.strides, self.extents)
         )
 
     def output_sizes(self, x: Value) -> list[Dim]:

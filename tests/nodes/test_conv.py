@@ -36,6 +36,16 @@ def test_conv(case, snapshot):
     check(case, snapshot)
 
 
+@pytest.mark.parametrize("mode", ["SAME_UPPER", "SAME_LOWER"])
+@pytest.mark.parametrize("width", ["W", 14])
+def test_same_with_a_stride_beyond_the_kernel(mode, width):
+    text = f"""(float[1,2,{width}] x) => (y) {{
+        y = Conv<auto_pad="{mode}", strides=[7]>(x, w)
+    }}"""
+    sizes = [{"W": size} for size in range(8, 15)]
+    check(Case(mode, text, weights={"w": (3, 2, 2)}, sizes=sizes))
+
+
 @pytest.mark.parametrize(
     ("call", "weight", "error", "message"),
     [

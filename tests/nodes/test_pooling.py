@@ -38,8 +38,9 @@ def test_pooling(case, snapshot):
             ceil_mode=1, count_include_pad=1>""",
     ),
     case(
-        "same_with_gaps",
-        'MaxPool<kernel_shape=[1,2], strides=[3,4], auto_pad="SAME_UPPER">',
+        "same_skips_a_margin",
+        'MaxPool<kernel_shape=[2,1], strides=[2,5], auto_pad="SAME_UPPER">',
+        "y, i",
     ),
 )
 def test_unusual_pools(case):

@@ -41,7 +41,7 @@ class Drawer:
     def window(self, rank, *, dilated=True):
         attributes = {
             "kernel_shape": self.ints(1, 4, rank),
-            "strides": self.ints(1, 3, rank),
+            "strides": self.ints(1, self.one(3, 6), rank),
             "auto_pad": self.one(*AUTO_PADS),
         }
         if dilated and attributes["auto_pad"] in ("NOTSET", "VALID"):

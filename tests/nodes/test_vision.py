@@ -15,7 +15,9 @@ EVEN = [{"H": 4, "W": 6}, {"H": 8, "W": 2}]
 
 
 def case(name, signature, call, outputs="y", **options):
-    return Case(name, f"({signature}) => ({outputs}) {{ {outputs} = {call} }}", **options)
+    return Case(
+        name, f"({signature}) => ({outputs}) {{ {outputs} = {call} }}", **options
+    )
 
 
 def by_reference(case):
@@ -47,9 +49,9 @@ def integers(**arrays):
     ),
     case(
         "fold_uneven",
-        "float[N,6,3] x",
-        "Col2Im<pads=[2,0], strides=[2], dilations=[2]>(x, image, block)",
-        weights=integers(image=[8], block=[3]),
+        "float[N,12,9] x",
+        "Col2Im<pads=[2,0,0,0], strides=[2,1], dilations=[2,1]>(x, image, block)",
+        weights=integers(image=[8, 4], block=[3, 2]),
     ),
     Case(
         "max_unpool",
@@ -109,6 +111,14 @@ def test_vision(case, snapshot):
         "CenterCropPad(x, shape)",
         inputs={"shape": [5, 3]},
         sizes=EVEN,
+    ),
+    by_reference(
+        case(
+            "fold_1d",
+            "float[2,6,3] x",
+            "Col2Im<pads=[2,0], strides=[2], dilations=[2]>(x, image, block)",
+            weights=integers(image=[8], block=[3]),
+        )
     ),
     by_reference(case("lrn_even", "float[6,6,3,3] x", "LRN<size=4, alpha=0.5>(x)")),
     by_reference(case("lrn_half", "float16[4,4,2,2] x", "LRN<size=3, alpha=0.5>(x)")),

@@ -93,7 +93,8 @@ def _pads_before(x: Expr, source: Expr, window: Window) -> Any:
     if not window.same:
         return window.before
     totals = [source.shape[i] - x.shape[i] for i in range(2, 2 + window.rank)]
-    return tuple((t if window.same == "SAME_UPPER" else t + 1) // 2 for t in totals)
+    halves = [(t if window.same == "SAME_UPPER" else t + 1) // 2 for t in totals]
+    return tuple(map(Name("min"), totals, halves) if window.may_skip else halves)
 
 
 def _torch_can_average(node: Pool) -> bool:

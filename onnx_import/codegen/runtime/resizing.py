@@ -40,6 +40,13 @@ def fitted_size(
     return (lengths * scale + 0.5).long().tolist(), [scale.item()] * len(sizes)
 
 
+def take_along(x: Tensor, dim: int, index: Tensor) -> Tensor:
+    """Like index_select, which is slower than gather on the last axis."""
+    if dim < x.ndim - 1:
+        return x.index_select(dim, index)
+    return x.gather(dim, index.expand(*x.shape[:-1], -1))
+
+
 class Nearest(NamedTuple):
     """Take the element at the rounded position."""
 
@@ -52,7 +59,7 @@ class Nearest(NamedTuple):
             source = source + 0.5
         elif self.rounding == "ceil" or (self.rounding == "legacy" and scale < 1):
             source = source.ceil()
-        return x[(slice(None),) * dim + (source.long().clamp(0, x.shape[dim] - 1),)]
+        return take_along(x, dim, source.long().clamp(0, x.shape[dim] - 1))
 
 
 class Interpolating(NamedTuple):
@@ -79,10 +86,9 @@ class Interpolating(NamedTuple):
         weights = weights / weights.sum(dim=0)
         x = x if x.is_floating_point() else x.float()
         weights = weights.to(x.dtype)[(..., *[None] * (x.ndim - 1 - dim))]
-        rows = (slice(None),) * dim
-        y = x[(*rows, inside[0])] * weights[0]
+        y = take_along(x, dim, inside[0]) * weights[0]
         for tap in range(1, 2 * reach):
-            y = torch.addcmul(y, x[(*rows, inside[tap])], weights[tap])
+            y = torch.addcmul(y, take_along(x, dim, inside[tap]), weights[tap])
         return y
 
 
@@ -118,7 +124,7 @@ def resize(
     dtype, dims = x.dtype, [dim % x.ndim for dim in dims or range(x.ndim)]
     if all(new == x.shape[dim] for new, dim in zip(size, dims)):
         return x
-    for i, (new, dim) in enumerate(zip(size, dims)):
+    for i, (new, dim) in reversed(list(enumerate(zip(size, dims)))):
         old, scale = x.shape[dim], scales[i] if scales else None
         if new == old and scale in (None, 1):
             continue

@@ -24,6 +24,17 @@ def pad_same(
     return F.pad(x, pads, value=value)
 
 
+def skip_margin(
+    x: Tensor, kernel_size: Sequence[int], stride: Sequence[int], slack: int
+) -> Tensor:
+    """Centre the windows where they leave more than `slack` elements over."""
+    for dim, (kernel, step) in enumerate(zip(kernel_size, stride), 2):
+        spare = (x.shape[dim] - 1) % step + 1 - kernel
+        skip = torch.sym_max(spare - slack, 0) // 2
+        x = x.narrow(dim, skip, x.shape[dim] - skip)
+    return x
+
+
 def reduce_windows(
     x: Tensor,
     reduce: Callable[..., Tensor],

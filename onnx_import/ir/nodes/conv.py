@@ -92,7 +92,7 @@ def _kernel(raw: RawNode, x: Value, weight: Value) -> tuple[Dim, ...]:
 
 def read_conv_window(raw: RawNode, x: Value, weight: Value) -> Window:
     """The window of Conv, or of an operator with the same attributes."""
-    return read_window(raw, _kernel(raw, x, weight)).fitted_to(x)
+    return read_window(raw, _kernel(raw, x, weight)).fitted_to(x, slack=1)
 
 
 def read_groups(raw: RawNode, weight: Value) -> int:

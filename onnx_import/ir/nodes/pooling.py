@@ -107,7 +107,9 @@ def _norm_order(raw: RawNode) -> float:
 
 @builder("MaxPool")
 def max_pool(raw: RawNode) -> MaxPool:
-    """Limits: the Indices output needs at most three spatial axes."""
+    """Limits: the Indices output needs at most three spatial axes. SAME padding counts
+    dilation, as the specification says and onnxruntime does not.
+    """
     x = raw.input(0)
     return MaxPool(
         x=x,

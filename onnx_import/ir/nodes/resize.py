@@ -129,7 +129,8 @@ def _unless_empty(value: Value | None) -> Value | None:
 @builder("Resize", since=11)
 def resize(raw: RawNode) -> Resize:
     """Limits: interpolated integers may differ from onnxruntime's by one. As in
-    onnxruntime, `roi` does not crop an axis that keeps its size.
+    onnxruntime, `roi` does not crop an axis that keeps its size. An image that
+    a scale shrinks to nothing may raise an error at run time.
     """
     roi, scales, sizes = (_unless_empty(raw.optional(index)) for index in (1, 2, 3))
     if scales is None and sizes is None:

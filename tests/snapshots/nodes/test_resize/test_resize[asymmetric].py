@@ -47,7 +47,7 @@ def resize(
     dtype, dims = x.dtype, [dim % x.ndim for dim in dims or range(x.ndim)]
     if all(new == x.shape[dim] for new, dim in zip(size, dims)):
         return x
-    for i, (new, dim) in enumerate(zip(size, dims)):
+    for i, (new, dim) in reversed(list(enumerate(zip(size, dims)))):
         old, scale = x.shape[dim], scales[i] if scales else None
         if new == old and scale in (None, 1):
             continue
@@ -67,6 +67,13 @@ def resize(
     if x.dtype != dtype:  # integers were interpolated as floats
         x = x.clamp(torch.iinfo(dtype).min, torch.iinfo(dtype).max).to(dtype)
     return x
+
+
+def take_along(x: Tensor, dim: int, index: Tensor) -> Tensor:
+    """Like index_select, which is slower than gather on the last axis."""
+    if dim < x.ndim - 1:
+        return x.index_select(dim, index)
+    return x.gather(dim, index.expand(*x.shape[:-1], -1))
 
 
 class Interpolating(NamedTuple):
@@ -93,10 +100,9 @@ class Interpolating(NamedTuple):
         weights = weights / weights.sum(dim=0)
         x = x if x.is_floating_point() else x.float()
         weights = weights.to(x.dtype)[(..., *[None] * (x.ndim - 1 - dim))]
-        rows = (slice(None),) * dim
-        y = x[(*rows, inside[0])] * weights[0]
+        y = take_along(x, dim, inside[0]) * weights[0]
         for tap in range(1, 2 * reach):
-            y = torch.addcmul(y, x[(*rows, inside[tap])], weights[tap])
+            y = torch.addcmul(y, take_along(x, dim, inside[tap]), weights[tap])
         return y
 
 
