@@ -22,13 +22,17 @@ class Program:
         self.random = random.Random(seed)
         self.numbers = itertools.count()
         self.lines = []
+        self.weights = {}
+        self.style = seed % 3  # modules show in node names, in weight names, or not at all
+        self.scope = ["model"]
 
     def names(self, count):
         return [f"v{next(self.numbers)}" for _ in range(count)]
 
     def op(self, call, count=1):
         names = self.names(count)
-        self.lines.append(f"{', '.join(names)} = {call}")
+        label = f'["/{"/".join(self.scope)}/{names[0]}"]' * (self.style == 0)
+        self.lines.append(f"{label} {', '.join(names)} = {call}")
         return names[0] if count == 1 else names
 
     def pick(self, pool):
@@ -49,7 +53,8 @@ class Program:
     def block(self, pool, depth, count):
         pool = list(pool)
         for _ in range(self.random.randint(0 if depth < 2 else 3, 4)):
-            steps = [self.plain] * 3 + [self.branch, self.loop] * (depth > 0)
+            steps = [self.plain, self.plain, self.weighted]
+            steps += [self.branch, self.loop, self.module] * (depth > 0)
             pool += self.random.choice(steps)(pool, depth - 1)
         return [self.pick(pool) for _ in range(count)]
 
@@ -60,6 +65,19 @@ class Program:
         calls = [f"Sin({a})", f"Add({a}, {size})", f"Concat<axis=0>({a}, {head})"]
         calls += [f"Sub({a}, {self.op(f'ReduceMean({b})')})", f"Neg({head})"]
         return [self.op(self.random.choice(calls))]
+
+    def weighted(self, pool, _):
+        (name,) = self.names(1)
+        name = ".".join([*self.scope, name, "weight"]) if self.style < 2 else name
+        self.weights[name] = (9,)
+        scale = self.op(f'ReduceMean("{name}")')
+        return [self.op(f"Mul({self.pick(pool)}, {scale})")]
+
+    def module(self, pool, depth):
+        self.scope += self.names(1)
+        results = self.block(pool + self.weighted(pool, depth), depth, 2)
+        self.scope.pop()
+        return results
 
     def branch(self, pool, depth):
         test, count = self.condition(pool), self.random.randint(1, 2)
@@ -90,7 +108,8 @@ def random_model(seed):
     program = Program(seed)
     inputs = "float[N] x, float[M] z, int64 n"
     text = program.graph(inputs, lambda: program.block(["x", "z"], 3, 3))
-    return parse(text.removeprefix("g ").replace(") {", f") <{CONSTANTS}> {{", 1))
+    text = text.removeprefix("g ").replace(") {", f") <{CONSTANTS}> {{", 1)
+    return parse(text, weights=program.weights)
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -72,6 +72,12 @@ def test_regressor(aggregate, targets):
     )
 
 
+@pytest.mark.parametrize("targets", [1, 2])
+def test_repeated_entries(targets):
+    lists = node_lists(1, "target", [0, 0], every_target=True)
+    compare("TreeEnsembleRegressor", lists | {"n_targets": targets})
+
+
 @pytest.mark.parametrize("kind", TRANSFORMS)
 @pytest.mark.parametrize("targets", [1, 2])
 def test_post_transform(kind, targets):

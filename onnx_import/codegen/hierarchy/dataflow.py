@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from onnx_import.codegen.leaves import Reference, SizeOf
@@ -30,6 +31,12 @@ class Dataflow:
         self.member_users: dict[Member, list[Statement]] = {}
         # Statements that depend on no weight and no layer, such as those that make masks.
         self.prologue: set[Statement] = set()
+        self.writes = Counter(v for s in self.statements for v in s.assigned())
+        # The loop states that a size may be read from, until they are assigned again.
+        self.states: dict[Key, list[Var]] = {}
+        for var in (var for var, count in self.writes.items() if count > 1):
+            for symbol in self.carried(var):
+                self.states.setdefault(symbol, []).append(var)
         given = {symbol for var in parameters for symbol in self.carried(var)}
         writer: dict[Key, Statement] = {}
         for statement in self.statements:

@@ -110,8 +110,13 @@ class Grouper:
             module.routines.append(routine)
             module.class_hint = module.class_hint or level.class_name
         inside = Counter(key for s in inner for key in self.flow.reads[s])
-        assigned = dict.fromkeys(var for s in inner for var in s.assigned())
-        results: list[Expr] = [v for v in assigned if inside[v] < self.read_counts[v]]
+        assigned = Counter(var for s in inner for var in s.assigned())
+        # A loop's state is read again in the next step, even if only here.
+        results: list[Expr] = [
+            var
+            for var, count in assigned.items()
+            if inside[var] < self.read_counts[var] or count < self.flow.writes[var]
+        ]
         if any(member.is_layer for s in inner for member in self.flow.members[s]):
             results = results[-1:] + results[:-1]  # the last is the main one
         routine.results = results

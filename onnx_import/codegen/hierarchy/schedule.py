@@ -19,6 +19,7 @@ def dependencies(block: Block, flow: Dataflow) -> list[set[int]]:
     for index, statement in enumerate(block):
         inner = list(walk([statement])) if statement.blocks else [statement]
         reads = [key for s in inner for key in flow.reads[s]]
+        reads += [var for key in reads for var in flow.states.get(key, ())]
         needs = {writer[key] for key in reads if key in writer}
         if any(isinstance(s, Break | Raise | Return) for s in inner):
             needs.update(range(max(barrier - 1, 0), index))

@@ -51,10 +51,14 @@ class Votes(NamedTuple):
             raise UnsupportedError(
                 f"{self.leaves} leaves by {targets} targets is too much"
             )
+        cells, weights = self.leaf * targets + self.target, self.weight
+        if targets == 1:  # skl2onnx repeats entries; onnxruntime takes the first
+            cells, first = np.unique(cells, return_index=True)
+            weights = weights[first]
         extremes = {"min": (np.minimum, np.inf), "max": (np.maximum, -np.inf)}
         combine, neutral = extremes.get(aggregate, (np.add, 0))
         table = np.full(self.leaves * targets, neutral, self.weight.dtype)
-        combine.at(table, self.leaf * targets + self.target, self.weight)
+        combine.at(table, cells, weights)
         return table.reshape(self.leaves, targets)
 
 
