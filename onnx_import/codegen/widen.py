@@ -20,7 +20,7 @@ _WIDER = dict.fromkeys(WIDE_UNSIGNED, DType.INT64) | {
     dtype: DType.FLOAT32 for dtype in DType if dtype.is_float and dtype.bits == 8
 }
 # Families of nodes that only view their operands, or that exist to convert them.
-_EXEMPT_FAMILIES = {"reshape", "cast", "quantize", "packing"}
+_EXEMPT_FAMILIES = {"reshape", "cast", "quantize", "integer", "packing"}
 # As int64, the upper half of uint64 is negative. Flipping the top bit restores the order.
 _TOP_BIT = -(2**63)
 _ORDERING = {

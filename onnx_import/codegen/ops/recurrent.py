@@ -86,10 +86,13 @@ def _unpack(call: Expr, node: Recurrent, ctx: Context) -> list[Expr | None]:
 
 
 @implements(RecurrentLoop)
-def recurrent_loop(node: RecurrentLoop, ctx: Context) -> Sequence[Expr | None]:
+def recurrent_loop(
+    node: RecurrentLoop, ctx: Context, wrapper: Expr | None = None
+) -> Sequence[Expr | None]:
+    cells = [_cell(node, side, ctx) for side in range(node.directions)]
     initial = [ctx.optional(node.initial_h), ctx.optional(node.initial_c)]
     call = ctx.helper("run_cells")(
-        [_cell(node, side, ctx) for side in range(node.directions)],
+        [wrapper(cell) for cell in cells] if wrapper else cells,
         ctx.tensor(node.x),
         ctx.tensor(node.weight_ih),
         ctx.tensor(node.weight_hh),

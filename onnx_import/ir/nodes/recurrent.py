@@ -100,8 +100,12 @@ def recurrent(raw: RawNode) -> list[Value]:
     """Limits: the hidden size must be fixed. The last states of a sequence of length 0
     are zeros, as in onnxruntime.
     """
-    loop = _read_loop(raw)
-    node = _as_layer(loop) or loop
+    loop = read_loop(raw)
+    return add_recurrent(raw, _as_layer(loop) or loop)
+
+
+def add_recurrent(raw: RawNode, node: Recurrent) -> list[Value]:
+    """Add the node, and give its results in ONNX's layout."""
     steps, *states = raw.owner.add(node, raw.origin)
     if node.directions == 1:
         steps = raw.op("Unsqueeze", steps, constant([1 + node.batch_first]))
@@ -116,7 +120,7 @@ def _swap_batch(raw: RawNode, state: Value) -> Value:
     return raw.op("Transpose", state, perm=(1, 0, 2)) if raw.int("layout", 0) else state
 
 
-def _read_loop(raw: RawNode) -> RecurrentLoop:
+def read_loop(raw: RawNode) -> RecurrentLoop:
     raw.ignore("output_sequence")  # the list of outputs says the same
     x, weight_hh, lengths = raw.input(0), raw.input(2), raw.optional(4)
     direction = "forward"  # the first schema of GRU misspells its default

@@ -14,6 +14,7 @@ from onnx_import.ir.passes import (
     layout,
     memory,
     norms,
+    quantized,
     weights,
 )
 from onnx_import.ir.passes.dead_code import remove_dead_code
@@ -27,7 +28,7 @@ def simplify(graph: Graph, *, fuse: bool) -> None:
     if not fuse:
         return
     rewriter = Rewriter(graph)
-    rewriter.sweep(identities.RULES, weights.RULES, channels.RULES)
+    rewriter.sweep(quantized.RULES, identities.RULES, weights.RULES, channels.RULES)
     rewriter.sweep(
         activations.RULES, norms.RULES, layers.RULES, attention.RULES, grids.RULES
     )

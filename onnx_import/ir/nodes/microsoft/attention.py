@@ -110,11 +110,22 @@ def _attend_padded(
 @builder("Attention", domain=DOMAIN)
 def attention(raw: RawNode) -> list[Value | None]:
     """Limits: no `do_rotary`, shared cache buffer or mask with four axes."""
+    packed = raw.add(Linear(x=raw.input(0), weight=raw.input(1), bias=raw.optional(2)))
+    return attend_packed(raw, packed, raw.optional(3), raw.optional(4), raw.optional(5))
+
+
+def attend_packed(
+    raw: RawNode,
+    packed: Value,
+    padding: Value | None,
+    past: Value | None,
+    bias: Value | None,
+) -> list[Value | None]:
+    """Attention's outputs, from its projected queries, keys and values side by side."""
     _refuse(raw, "do_rotary", "past_present_share_buffer")
     raw.ignore("rotary_embedding_dim")
-    weight, past, heads = raw.input(1), raw.optional(4), raw.int("num_heads")
+    weight, heads = raw.input(1), raw.int("num_heads")
     widths = raw.ints("qkv_hidden_sizes", ()) or [_fixed(weight.dim(1)) // 3] * 3
-    packed = raw.add(Linear(x=raw.input(0), weight=weight, bias=raw.optional(2)))
     query, key, value = (
         split_heads(raw, x, heads) for x in _split(raw, packed, widths)
     )
@@ -122,8 +133,8 @@ def attention(raw: RawNode) -> list[Value | None]:
         past and raw.op("Gather", past, constant(i)) for i in (0, 1)
     )
     key, value = after_past(raw, past_key, key), after_past(raw, past_value, value)
-    node = ExplicitAttention(query=query, key=key, value=value, mask=raw.optional(5))
-    y, _ = _attend_padded(raw, node, raw.optional(3), past_key)
+    node = ExplicitAttention(query=query, key=key, value=value, mask=bias)
+    y, _ = _attend_padded(raw, node, padding, past_key)
     if not raw.has_output(1):
         return [y]
     pair = (raw.op("Unsqueeze", x, constant([0])) for x in (key, value))

@@ -1,0 +1,140 @@
+from __future__ import annotations
+
+import numpy as np
+
+from onnx_import.codegen.context import Context
+from onnx_import.codegen.dtypes import torch_dtype
+from onnx_import.codegen.ops.conv import functional_conv, pad_unevenly
+from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.expr import Expr, unless
+from onnx_import.codegen.quantized import offset, quantized_layer, stored
+from onnx_import.codegen.windows import conv_keywords, padded
+from onnx_import.ir.dtypes import DType
+from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.nodes.integer import (
+    DynamicLayer,
+    IntegerConv,
+    IntegerMatMul,
+    QuantizedLayer,
+    StaticLayer,
+)
+from onnx_import.ir.stored import (
+    Stored,
+    broadcast_to,
+    converted,
+    data_of,
+    is_single,
+    shifted,
+)
+
+MAX_EXACT = 2**24  # float32 holds every whole number up to this
+
+
+@implements(IntegerMatMul)
+def integer_matmul(node: IntegerMatMul, ctx: Context) -> Expr:
+    x, weight = ctx.tensor(node.x), ctx.tensor(node.weight)
+    offsets = [offset(node.zero_point, ctx), offset(node.weight_zero_point, ctx)]
+    return ctx.helper("integer_matmul")(
+        x,
+        weight.T if node.transposed else weight,
+        *offsets[: 2 if node.weight_zero_point else 1 if node.zero_point else 0],
+    )
+
+
+@implements(IntegerConv)
+def integer_conv(node: IntegerConv, ctx: Context) -> Expr:
+    x, weight = ctx.tensor(node.x).double(), ctx.tensor(node.weight).double()
+    if node.zero_point is not None:
+        x = x - offset(node.zero_point, ctx)
+    if (zeros := node.weight_zero_point) and is_single(zeros):
+        weight = weight - offset(zeros, ctx)
+    elif zeros:
+        weight = weight - ctx.tensor(zeros).reshape(-1, *[1] * (node.window.rank + 1))
+    x, weight = ctx.let(x), ctx.let(weight, "weight")
+    return functional_conv(x, weight, None, node.window, node.groups, ctx).round().int()
+
+
+def _int8_weights(node: QuantizedLayer) -> dict[str, Stored]:
+    """The tensors of the runtime's Int8Layer."""
+    form = node.form
+    weight, shift = data_of(form.weight), -128 * form.weight.dtype.is_unsigned
+    if isinstance(form, IntegerMatMul) and not form.transposed:
+        weight = weight.transpose()
+    zeros = data_of(form.weight_zero_point or constant(0))
+    zeros = broadcast_to(shifted(zeros, shift, DType.INT8), weight.shape[:1])
+    scale = converted(data_of(node.weight_scale), DType.FLOAT32)
+    return {
+        "weight": Stored(shifted(weight, shift, DType.INT8), form.weight),
+        "weight_scale": Stored(
+            broadcast_to(scale, weight.shape[:1]), node.weight_scale
+        ),
+        "weight_zero_point": Stored(zeros, form.weight_zero_point),
+    }
+
+
+@implements(DynamicLayer)
+def dynamic_layer(node: DynamicLayer, ctx: Context) -> Expr:
+    x, form, weights = ctx.tensor(node.x), node.form, _int8_weights(node)
+    shape, has_bias = weights["weight"].data.shape, unless(node.bias is not None, True)
+    if isinstance(form, IntegerConv):
+        # Zero is always within the quantized range, so padding first changes nothing.
+        x, window = pad_unevenly(x, form.window, ctx)
+        settings, hint = conv_keywords(window, form.groups), "conv"
+        init = ctx.helper("DynamicQuantizedConv")(shape, bias=has_bias, **settings)
+    else:
+        hint = "linear"
+        init = ctx.helper("DynamicQuantizedLinear")(*shape[::-1], bias=has_bias)
+    bias = node.bias and Stored(data_of(node.bias).reshape(shape[:1]), node.bias)
+    return quantized_layer(init, hint, DType.FLOAT32, ctx, bias=bias, **weights)(x)
+
+
+def _may_round(weights: dict[str, Stored]) -> bool:
+    """Whether some input could take a partial sum beyond float32's whole numbers."""
+    weight = weights["weight"].data
+    rows = weight.shape[0]
+    if weight.size * 255**2 <= rows * MAX_EXACT:
+        return False
+    zeros = weights["weight_zero_point"].data.read().astype(np.int16)
+    steps = weight.read().reshape(rows, -1) - zeros[:, None]
+    # Inputs span 255 steps around their zero point, so the heavier sign bounds the sum.
+    heaviest = max(
+        steps.clip(0).sum(axis=1).max(), -steps.clip(None, 0).sum(axis=1).min()
+    )
+    return 255 * int(heaviest) > MAX_EXACT
+
+
+@implements(StaticLayer)
+def static_layer(node: StaticLayer, ctx: Context) -> Expr:
+    x, form, weights = ctx.tensor(node.x), node.form, _int8_weights(node)
+    shape, dtype = weights["weight"].data.shape, node.output.dtype
+    keywords = {
+        "bias": unless(node.bias is not None, True),
+        "wide": unless(_may_round(weights), False),
+    }
+    if isinstance(form, IntegerConv):
+        window, hint = form.window, "conv"
+        if not window.is_symmetric:
+            x = padded(x, window, ctx, offset(form.zero_point, ctx))
+            window = window.without_pads()
+        keywords |= conv_keywords(window, form.groups)
+        init = ctx.helper("QuantizedConv")(shape, torch_dtype(dtype), **keywords)
+    else:
+        hint, sizes = "linear", shape[::-1]
+        init = ctx.helper("QuantizedLinear")(*sizes, torch_dtype(dtype), **keywords)
+
+    def single(value: Value, to: DType) -> Stored:
+        return Stored(converted(data_of(value), to).reshape(()), value)
+
+    zero_point = form.zero_point or constant(0)
+    return quantized_layer(
+        init,
+        hint,
+        DType.FLOAT32,
+        ctx,
+        **weights,
+        bias=stored(node.bias),
+        input_scale=single(node.input_scale, DType.FLOAT32),
+        input_zero_point=single(zero_point, DType.INT32),
+        output_scale=single(node.output_scale, DType.FLOAT32),
+        output_zero_point=single(node.output_zero_point, dtype),
+    )(x)

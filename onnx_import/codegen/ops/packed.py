@@ -1,0 +1,82 @@
+from __future__ import annotations
+
+import numpy as np
+
+from onnx_import.codegen.context import Context
+from onnx_import.codegen.dtypes import torch_dtype
+from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.expr import Expr, unless
+from onnx_import.codegen.quantized import named_after, quantized_layer
+from onnx_import.ir.data import Array
+from onnx_import.ir.dtypes import DType
+from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
+from onnx_import.ir.stored import Stored, data_of
+
+
+@implements(PackedMatrix)
+def packed_weight(node: PackedMatrix, ctx: Context) -> Expr:
+    codes, source = node.codes
+    kind = "PackedFloat4Weight" if codes.dtype.is_float else "PackedWeight"
+    return named_after(source, _layer(node, kind, codes.shape, "weight", ctx))()
+
+
+@implements(PackedLinear)
+def packed_linear(node: PackedLinear, ctx: Context) -> Expr:
+    sizes = node.codes.data.shape[::-1]
+    layer = _layer(node, "PackedLinear", sizes, "linear", ctx)
+    return layer(ctx.tensor(node.x))
+
+
+@implements(PackedEmbedding)
+def packed_embedding(node: PackedEmbedding, ctx: Context) -> Expr:
+    layer = _layer(node, "PackedEmbedding", node.codes.data.shape, "embedding", ctx)
+    return layer(ctx.tensor(node.indices))
+
+
+def _layer(
+    node: PackedMatrix,
+    kind: str,
+    sizes: tuple[int, ...],
+    hint: str,
+    ctx: Context,
+) -> Expr:
+    """A subclass of the runtime's PackedMatrix."""
+    zero_point, (rows, blocks) = node.zero_point, node.scale.data.shape
+    is_linear = isinstance(node, PackedLinear)
+    bias = node.bias if isinstance(node, PackedLinear) else None
+    init = ctx.helper(kind)(
+        *sizes,
+        bits=node.bits,
+        block_size=node.block_size,
+        zero_point=zero_point and torch_dtype(zero_point.data.dtype),
+        bias=unless(bias is not None, True) if is_linear else None,
+    )
+    scale, zero_point = (
+        part and part._replace(data=part.data.reshape((rows, blocks, 1)))
+        for part in (node.scale, zero_point)
+    )
+    return quantized_layer(
+        init,
+        hint,
+        node.scale.data.dtype,
+        ctx,
+        bias=bias and Stored(data_of(bias).reshape((rows,)), bias),
+        packed=_in_planes(node.codes, node.bits, blocks * node.block_size),
+        scale=scale,
+        zero_point=zero_point,
+    )
+
+
+def _in_planes(codes: Stored, bits: int, columns: int) -> Stored:
+    rows, planes = codes.data.shape[0], 8 // bits
+    width = -(-columns // planes)
+
+    def pack(array: Array) -> Array:
+        array = array.view(np.uint8)
+        if missing := planes * width - array.shape[1]:
+            array = np.pad(array, ((0, 0), (0, missing)))
+        first, *others = np.split(array, planes, axis=1)
+        return sum((part << bits * i for i, part in enumerate(others, 1)), first)
+
+    data = codes.data.derive(f"pack_planes({bits})", pack, (rows, width), DType.UINT8)
+    return codes._replace(data=data)

@@ -1,0 +1,136 @@
+"""Layers with 8-bit weights.
+
+They sum in floats: that is exact for whole numbers up to 2**24 in float32, and torch's
+integer products are up to 30 times slower on a CPU.
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from onnx_import.codegen.runtime.quantizing import (
+    dynamic_steps,
+    integer_range,
+)
+
+
+def integer_matmul(
+    a: Tensor, b: Tensor, a_zero_point: Tensor | int = 0, b_zero_point: Tensor | int = 0
+) -> Tensor:
+    """The exact int32 product of 8-bit tensors, in floats because they are faster."""
+    dtype = torch.float32 if a.shape[-1] * 255**2 <= 2**24 else torch.float64
+    return ((a.to(dtype) - a_zero_point) @ (b.to(dtype) - b_zero_point)).long().int()
+
+
+def convolve(x: Tensor, weight: Tensor, settings: dict[str, Any]) -> Tensor:
+    return (F.conv1d, F.conv2d, F.conv3d)[weight.ndim - 3](x, weight, **settings)
+
+
+class Int8Layer(nn.Module):
+    """An int8 weight with a scale and a zero point for each output channel."""
+
+    def __init__(self, *shape: int) -> None:
+        super().__init__()
+        self.weight = nn.Buffer(torch.zeros(shape, dtype=torch.int8))
+        self.weight_scale = nn.Buffer(torch.ones(shape[0]))
+        self.weight_zero_point = nn.Buffer(torch.zeros(shape[0], dtype=torch.int8))
+
+    def weight_steps(self, dtype: torch.dtype = torch.float32) -> Tensor:
+        """Whole numbers as floats, which torch multiplies much faster than integers."""
+        steps = self.weight.to(dtype).flatten(1)
+        return steps.sub_(self.weight_zero_point[:, None]).view(self.weight.shape)
+
+
+class DynamicQuantizedLinear(Int8Layer):
+    """A linear layer that rounds its input to 8 bits on every call."""
+
+    def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
+        super().__init__(out_features, in_features)
+        self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        steps, scale = dynamic_steps(x)
+        y = F.linear(steps, self.weight_steps()).mul_(scale * self.weight_scale)
+        return (y if self.bias is None else y.add_(self.bias)).to(x.dtype)
+
+
+class DynamicQuantizedConv(Int8Layer):
+    """A convolution that rounds its input to 8 bits on every call."""
+
+    def __init__(
+        self, shape: tuple[int, ...], bias: bool = True, **settings: Any
+    ) -> None:
+        super().__init__(*shape)
+        self.settings = settings
+        self.bias = nn.Parameter(torch.zeros(shape[0])) if bias else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        steps, scale = dynamic_steps(x)
+        y = convolve(steps, self.weight_steps(), self.settings).movedim(1, -1)
+        y = y * (scale * self.weight_scale)
+        return (y if self.bias is None else y + self.bias).movedim(-1, 1).to(x.dtype)
+
+
+class StaticInt8Layer(Int8Layer):
+    """Integers in and out. `wide` is for sums beyond 2**24, where float32 would round."""
+
+    def __init__(
+        self, shape: tuple[int, ...], dtype: torch.dtype, bias: bool, wide: bool
+    ) -> None:
+        super().__init__(*shape)
+        self.sum_dtype = torch.float64 if wide else torch.float32
+        self.bias = (
+            nn.Buffer(torch.zeros(shape[0], dtype=torch.int32)) if bias else None
+        )
+        self.input_scale = nn.Buffer(torch.ones(()))
+        self.input_zero_point = nn.Buffer(torch.zeros((), dtype=torch.int32))
+        self.output_scale = nn.Buffer(torch.ones(()))
+        self.output_zero_point = nn.Buffer(torch.zeros((), dtype=dtype))
+
+    def operands(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        dtype = self.sum_dtype
+        return x.to(dtype).sub_(self.input_zero_point), self.weight_steps(dtype)
+
+    def requantize(self, sums: Tensor) -> Tensor:
+        """The output channels are the last axis."""
+        if self.bias is not None:
+            sums = sums.int().add_(self.bias)
+        scale = self.input_scale * self.weight_scale / self.output_scale
+        steps = sums.float().mul_(scale.float()).round_().add_(self.output_zero_point)
+        dtype = self.output_zero_point.dtype
+        return steps.clamp_(*integer_range(dtype)).to(dtype)
+
+
+class QuantizedLinear(StaticInt8Layer):
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        dtype: torch.dtype,
+        bias: bool = True,
+        wide: bool = False,
+    ) -> None:
+        super().__init__((out_features, in_features), dtype, bias, wide)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.requantize(F.linear(*self.operands(x)))
+
+
+class QuantizedConv(StaticInt8Layer):
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        dtype: torch.dtype,
+        bias: bool = True,
+        wide: bool = False,
+        **settings: Any,
+    ) -> None:
+        super().__init__(shape, dtype, bias, wide)
+        self.settings = settings
+
+    def forward(self, x: Tensor) -> Tensor:
+        # Some of torch's convolution algorithms are not exact on whole numbers.
+        sums = convolve(*self.operands(x), self.settings).round_()
+        return self.requantize(sums.movedim(1, -1)).movedim(-1, 1)

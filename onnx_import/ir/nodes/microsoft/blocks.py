@@ -1,0 +1,131 @@
+"""onnxruntime's operators on weights that are quantized in blocks."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from onnx_import.errors import InvalidModelError, UnsupportedError
+from onnx_import.ir.data import Array
+from onnx_import.ir.dtypes import DType
+from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.nodes.matmul import Linear
+from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
+from onnx_import.ir.nodes.quantize import Granularity, dequantize, parameter
+from onnx_import.ir.nodes.rare.packing import Unpack
+from onnx_import.ir.raw import RawNode
+from onnx_import.ir.registry import builder
+from onnx_import.ir.stored import Stored, are_constant, data_of, reshaped
+
+DOMAIN = "com.microsoft"
+
+
+def _read_bits(raw: RawNode) -> int:
+    if (bits := raw.int("bits", 4)) not in (2, 4, 8):
+        raise UnsupportedError(f"bits={bits} is none of 2, 4, 8")
+    return bits
+
+
+def _stored_codes(value: Value, rows: int, columns: int, bits: int) -> Stored:
+    """A constant as a matrix. Bytes are unpacked; each row starts in a new one."""
+    data = data_of(value)
+    if data.dtype is not DType.UINT8:
+        return Stored(reshaped(data, (rows, columns)), value)
+    data = reshaped(data, (rows, data.size // rows))
+    if data.shape[1] * 8 < columns * bits:
+        raise InvalidModelError(f"{value!r} is too small for {rows} rows of {columns}")
+
+    def unpack(array: Array) -> Array:
+        fields = [array >> low & 2**bits - 1 for low in range(0, 8, bits)]
+        return np.stack(fields, axis=-1).reshape(rows, -1)[:, :columns]
+
+    return Stored(data.derive(f"unpack({bits})", unpack, (rows, columns)), value)
+
+
+def _matrix(
+    operands: tuple[Value, Value, Value | None],
+    shape: tuple[int, int],
+    bits: int,
+    block_size: int,
+) -> PackedMatrix:
+    (codes, scale, zeros), (rows, columns) = operands, shape
+    blocks = -(-columns // block_size)
+    return PackedMatrix(
+        codes=_stored_codes(codes, rows, columns, bits),
+        scale=_stored_codes(scale, rows, blocks, bits),
+        zero_point=zeros and _stored_codes(zeros, rows, blocks, bits),
+        bits=bits,
+        block_size=block_size,
+    )
+
+
+def _unpacked(raw: RawNode, x: Value, bits: int, count: Value) -> Value:
+    if bits == 8 and x.dim(-1) == count.scalar:
+        return x
+    return raw.add(Unpack(x=x, axis=-1, radix=2**bits, group_size=1, count=count))
+
+
+@builder("MatMulNBits", domain=DOMAIN)
+def matmul_n_bits(raw: RawNode) -> PackedLinear | Linear:
+    """Limits: no prepacked or empty weights. `accuracy_level` allows a kernel to round
+    its input; the generated code never does.
+    """
+    raw.ignore("accuracy_level")
+    x, codes, scale = raw.input(0), raw.input(1), raw.input(2)
+    zeros, groups, bias = raw.optional(3), raw.optional(4), raw.optional(5)
+    rows, columns = raw.int("N"), raw.int("K")
+    bits, block_size = _read_bits(raw), raw.int("block_size")
+    if min(rows, columns, block_size) < 1:
+        raise InvalidModelError("N, K and block_size must be positive")
+    if raw.flag("weight_prepacked") or 0 in (codes.shape or ()):
+        raise UnsupportedError("prepacked or empty weights are not supported")
+    if groups is None and are_constant(codes, scale, zeros, bias):
+        matrix = _matrix((codes, scale, zeros), (rows, columns), bits, block_size)
+        return PackedLinear(**matrix.fields(), x=x, bias=bias)
+
+    def by_row(value: Value) -> Value:
+        return raw.op("Reshape", value, constant([rows, -1]))
+
+    if groups is None:
+        indices = raw.op("Range", constant(0), constant(columns), constant(1))
+        groups = raw.op("Div", indices, constant(block_size))
+    else:
+        groups = raw.op("Slice", groups, constant([0]), constant([columns]))
+
+    def per_column(values: Value) -> Value:
+        return raw.op("Cast", raw.op("Gather", values, groups, axis=1), to=x.dtype)
+
+    offsets = constant(2 ** (bits - 1), x.dtype)
+    if zeros is not None and zeros.dtype is DType.UINT8:
+        blocks = constant(-(-columns // block_size))
+        offsets = per_column(_unpacked(raw, by_row(zeros), bits, blocks))
+    elif zeros is not None:
+        offsets = per_column(by_row(parameter(raw, zeros)))
+    codes = _unpacked(raw, by_row(codes), bits, constant(columns))
+    steps = raw.op("Sub", raw.op("Cast", codes, to=x.dtype), offsets)
+    weight = raw.op("Mul", steps, per_column(by_row(parameter(raw, scale))))
+    return Linear(x=x, weight=weight, bias=bias, transposed=True)
+
+
+@builder("GatherBlockQuantized", domain=DOMAIN)
+def gather_block_quantized(raw: RawNode) -> PackedEmbedding | Value:
+    """Limits: an index out of range raises an error, where onnxruntime gives zeros."""
+    table, indices, scale = raw.input(0), raw.input(1), raw.input(2)
+    zeros, bits, shape = raw.optional(3), _read_bits(raw), table.static_shape
+    if not shape:
+        raise UnsupportedError("the shape of its table is not fixed")
+    axis = table.axis(raw.int("gather_axis", 0))
+    along = table.axis(raw.int("quantize_axis", 1))
+    block_size = raw.int("block_size", 128) or shape[along]
+    if table.dtype is DType.UINT8:
+        columns = shape[-1] * 8 // bits
+        if (len(shape), axis, along) == (2, 0, 1) and are_constant(table, scale, zeros):
+            operands = table, scale, zeros
+            matrix = _matrix(operands, (shape[0], columns), bits, block_size)
+            return PackedEmbedding(**matrix.fields(), indices=indices)
+        table = _unpacked(raw, table, bits, constant(columns))
+        middle = constant(2 ** (bits - 1), DType.UINT8)
+        zeros = (
+            _unpacked(raw, zeros, bits, constant(scale.dim(-1))) if zeros else middle
+        )
+    floats = dequantize(raw, table, scale, zeros, Granularity(along, block_size))
+    return raw.op("Gather", floats, indices, axis=axis)

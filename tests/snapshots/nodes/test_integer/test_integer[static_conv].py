@@ -1,0 +1,96 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: uint8 [2, 4, 7, 7]
+
+Outputs:
+    y: uint8 [2, 4, 3, 7]
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Int8Layer(nn.Module):
+    """An int8 weight with a scale and a zero point for each output channel."""
+
+    def __init__(self, *shape: int) -> None:
+        super().__init__()
+        self.weight = nn.Buffer(torch.zeros(shape, dtype=torch.int8))
+        self.weight_scale = nn.Buffer(torch.ones(shape[0]))
+        self.weight_zero_point = nn.Buffer(torch.zeros(shape[0], dtype=torch.int8))
+
+    def weight_steps(self, dtype: torch.dtype = torch.float32) -> Tensor:
+        """Whole numbers as floats, which torch multiplies much faster than integers."""
+        steps = self.weight.to(dtype).flatten(1)
+        return steps.sub_(self.weight_zero_point[:, None]).view(self.weight.shape)
+
+
+def integer_range(dtype: torch.dtype, bits: int | None = None) -> tuple[int, int]:
+    """The limits of an integer type, or of its low `bits`."""
+    count = 2 ** (bits or 8 * dtype.itemsize)
+    return (-count // 2, count // 2 - 1) if dtype.is_signed else (0, count - 1)
+
+
+class StaticInt8Layer(Int8Layer):
+    """Integers in and out. `wide` is for sums beyond 2**24, where float32 would round."""
+
+    def __init__(
+        self, shape: tuple[int, ...], dtype: torch.dtype, bias: bool, wide: bool
+    ) -> None:
+        super().__init__(*shape)
+        self.sum_dtype = torch.float64 if wide else torch.float32
+        self.bias = (
+            nn.Buffer(torch.zeros(shape[0], dtype=torch.int32)) if bias else None
+        )
+        self.input_scale = nn.Buffer(torch.ones(()))
+        self.input_zero_point = nn.Buffer(torch.zeros((), dtype=torch.int32))
+        self.output_scale = nn.Buffer(torch.ones(()))
+        self.output_zero_point = nn.Buffer(torch.zeros((), dtype=dtype))
+
+    def operands(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        dtype = self.sum_dtype
+        return x.to(dtype).sub_(self.input_zero_point), self.weight_steps(dtype)
+
+    def requantize(self, sums: Tensor) -> Tensor:
+        """The output channels are the last axis."""
+        if self.bias is not None:
+            sums = sums.int().add_(self.bias)
+        scale = self.input_scale * self.weight_scale / self.output_scale
+        steps = sums.float().mul_(scale.float()).round_().add_(self.output_zero_point)
+        dtype = self.output_zero_point.dtype
+        return steps.clamp_(*integer_range(dtype)).to(dtype)
+
+
+def convolve(x: Tensor, weight: Tensor, settings: dict[str, Any]) -> Tensor:
+    return (F.conv1d, F.conv2d, F.conv3d)[weight.ndim - 3](x, weight, **settings)
+
+
+class QuantizedConv(StaticInt8Layer):
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        dtype: torch.dtype,
+        bias: bool = True,
+        wide: bool = False,
+        **settings: Any,
+    ) -> None:
+        super().__init__(shape, dtype, bias, wide)
+        self.settings = settings
+
+    def forward(self, x: Tensor) -> Tensor:
+        # Some of torch's convolution algorithms are not exact on whole numbers.
+        sums = convolve(*self.operands(x), self.settings).round_()
+        return self.requantize(sums.movedim(1, -1)).movedim(-1, 1)
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv = QuantizedConv((4, 2, 3, 3), torch.uint8, stride=(2, 1), groups=2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.conv(F.pad(x, (1, 1, 0, 1), value=121))

@@ -1,0 +1,87 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: uint8 [9, 7]
+
+Outputs:
+    y: uint8 [9, 4]
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Int8Layer(nn.Module):
+    """An int8 weight with a scale and a zero point for each output channel."""
+
+    def __init__(self, *shape: int) -> None:
+        super().__init__()
+        self.weight = nn.Buffer(torch.zeros(shape, dtype=torch.int8))
+        self.weight_scale = nn.Buffer(torch.ones(shape[0]))
+        self.weight_zero_point = nn.Buffer(torch.zeros(shape[0], dtype=torch.int8))
+
+    def weight_steps(self, dtype: torch.dtype = torch.float32) -> Tensor:
+        """Whole numbers as floats, which torch multiplies much faster than integers."""
+        steps = self.weight.to(dtype).flatten(1)
+        return steps.sub_(self.weight_zero_point[:, None]).view(self.weight.shape)
+
+
+def integer_range(dtype: torch.dtype, bits: int | None = None) -> tuple[int, int]:
+    """The limits of an integer type, or of its low `bits`."""
+    count = 2 ** (bits or 8 * dtype.itemsize)
+    return (-count // 2, count // 2 - 1) if dtype.is_signed else (0, count - 1)
+
+
+class StaticInt8Layer(Int8Layer):
+    """Integers in and out. `wide` is for sums beyond 2**24, where float32 would round."""
+
+    def __init__(
+        self, shape: tuple[int, ...], dtype: torch.dtype, bias: bool, wide: bool
+    ) -> None:
+        super().__init__(*shape)
+        self.sum_dtype = torch.float64 if wide else torch.float32
+        self.bias = (
+            nn.Buffer(torch.zeros(shape[0], dtype=torch.int32)) if bias else None
+        )
+        self.input_scale = nn.Buffer(torch.ones(()))
+        self.input_zero_point = nn.Buffer(torch.zeros((), dtype=torch.int32))
+        self.output_scale = nn.Buffer(torch.ones(()))
+        self.output_zero_point = nn.Buffer(torch.zeros((), dtype=dtype))
+
+    def operands(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        dtype = self.sum_dtype
+        return x.to(dtype).sub_(self.input_zero_point), self.weight_steps(dtype)
+
+    def requantize(self, sums: Tensor) -> Tensor:
+        """The output channels are the last axis."""
+        if self.bias is not None:
+            sums = sums.int().add_(self.bias)
+        scale = self.input_scale * self.weight_scale / self.output_scale
+        steps = sums.float().mul_(scale.float()).round_().add_(self.output_zero_point)
+        dtype = self.output_zero_point.dtype
+        return steps.clamp_(*integer_range(dtype)).to(dtype)
+
+
+class QuantizedLinear(StaticInt8Layer):
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        dtype: torch.dtype,
+        bias: bool = True,
+        wide: bool = False,
+    ) -> None:
+        super().__init__((out_features, in_features), dtype, bias, wide)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.requantize(F.linear(*self.operands(x)))
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.linear = QuantizedLinear(7, 4, torch.uint8, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.linear(x)

@@ -1,0 +1,76 @@
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [M, 40]
+
+Outputs:
+    y: float32 [M, 5]
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class PackedMatrix(nn.Module):
+    """A matrix of few bits an element, with a scale for each block of a row.
+
+    The lowest bits of a row's bytes hold its first columns, the next bits the next ones,
+    which unpacks faster than neighbours in one byte. Without a type for its zero points,
+    zero is the middle of the range.
+    """
+
+    def __init__(
+        self,
+        rows: int,
+        columns: int,
+        bits: int,
+        block_size: int,
+        zero_point: torch.dtype | None = None,
+    ) -> None:
+        super().__init__()
+        self.columns, self.bits, self.block_size = columns, bits, block_size
+        shape = (rows, -(-columns // block_size), 1)
+        width = -(-shape[1] * block_size * bits // 8)
+        self.packed = nn.Buffer(torch.zeros(rows, width, dtype=torch.uint8))
+        self.scale = nn.Buffer(torch.ones(shape))
+        self.zero_point = zero_point and nn.Buffer(torch.zeros(shape, dtype=zero_point))
+
+    def codes(self, rows: Tensor | slice) -> Tensor:
+        """The integers of these rows, in blocks."""
+        packed, mask = self.packed[rows], 2**self.bits - 1
+        codes = torch.cat([packed >> low & mask for low in range(0, 8, self.bits)], -1)
+        blocks = (self.scale.shape[1], self.block_size)
+        return codes[..., : blocks[0] * blocks[1]].unflatten(-1, blocks)
+
+    def dequantize(self, rows: Tensor | slice = slice(None)) -> Tensor:
+        middle = 2 ** (self.bits - 1)
+        zero = middle if self.zero_point is None else self.zero_point[rows]
+        blocks = self.codes(rows).to(self.scale.dtype).sub_(zero).mul_(self.scale[rows])
+        return blocks.flatten(-2)[..., : self.columns]
+
+
+class PackedLinear(PackedMatrix):
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        bits: int,
+        block_size: int,
+        zero_point: torch.dtype | None = None,
+        bias: bool = True,
+    ) -> None:
+        super().__init__(out_features, in_features, bits, block_size, zero_point)
+        self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.linear(x, self.dequantize(), self.bias)
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.linear = PackedLinear(40, 5, bits=4, block_size=16, zero_point=torch.uint8)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.linear(x)
