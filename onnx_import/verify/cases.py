@@ -24,18 +24,20 @@ _RANDOM = {
 _MOST_NOISE_SETTINGS = 4
 _MOST_DULL_RUNS = 4
 _FAINT = 1e-3
+_SOFTNESS = 0.05
 
 
 @dataclass(frozen=True)
 class Case:
     feed: Feed
     expected: dict[str, Any]
+    is_soft: bool = False
 
     def __str__(self) -> str:
         shown = [f"{name} {_outline(value)}" for name, value in self.feed.items()]
         if len(shown) > 6:
             shown[5:] = [f"and {len(shown) - 5} more"]
-        return ", ".join(shown) or "none"
+        return (", ".join(shown) or "none") + ", with small values" * self.is_soft
 
     @property
     def size(self) -> int:
@@ -112,6 +114,7 @@ class CaseFinder:
         if self._is_random:
             first = self._without_noise(first)
         cases = [first, *self._second(first, sizes, batch, style)]
+        cases += self._softer(cases[-1])
         if self._maker.has_switches and (flipped := self._search(flipped=True)):
             cases.append(flipped[0])
         return cases
@@ -160,6 +163,25 @@ class CaseFinder:
                 "Try another with --dim."
             )
         return latest
+
+    def _softer(self, case: Case) -> list[Case]:
+        """Loud noise can saturate a layer, and so hide all that comes before it."""
+        softened = {
+            name: np.asarray(value * _SOFTNESS, value.dtype)
+            for name, value in case.feed.items()
+            if isinstance(value, np.ndarray)
+            and value.dtype.kind == "f"
+            and value.size > _MOST_NOISE_SETTINGS
+            and value.min() < 0  # which leaves out masks
+        }
+        feed = case.feed | softened
+        with contextlib.suppress(Rejected):
+            if (
+                softened
+                and (soft := Case(feed, self._run(feed), is_soft=True)).is_telling
+            ):
+                return [soft]
+        return []
 
     def _without_noise(self, case: Case) -> Case:
         """Many generative models scale their noise by a small input; zero stops it."""

@@ -60,22 +60,20 @@ class Search:
         self, wrong: Collection[str], found: set[str], computed: Collection[str]
     ) -> tuple[onnx.NodeProto, str] | None:
         """`computed` are the values that right code would hold in a tensor."""
-        found = found - set(wrong)
-        leads_wrong, leads_right = set(wrong), set(found)
+        missing = set(wrong)
         for node in reversed(self._nodes):
-            if leads_wrong.intersection(node.output) - found:
-                leads_wrong.update(reads(node))
-            if leads_right.intersection(node.output):
-                leads_right.update(reads(node))
-        suspects = [
-            (node, name)
-            for node in self._nodes
-            for name in node.output
-            if name in leads_wrong and name not in found
-            if name in wrong or (name in computed and name in self._values)
-        ]
-        # A value from which a right one follows was only spelt in another way.
-        return min(suspects, key=lambda s: s[1] in leads_right, default=None)
+            if missing.intersection(node.output):
+                missing |= reads(node) - found
+        suspects = {*wrong, *(missing & self._values.keys()).intersection(computed)}
+        return next(
+            (
+                (node, name)
+                for node in self._nodes
+                for name in node.output
+                if name in suspects
+            ),
+            None,
+        )
 
 
 def _data_nodes(

@@ -53,7 +53,7 @@ def test_the_quickstart():
     assert_passes(result)
     assert "images [3, 1, 8, 8]" in result.stdout
     assert "images [1, 1, 8, 8]" in result.stdout
-    assert result.stdout.count("logits: ok") == 2
+    assert result.stdout.count("logits: ok") == 3
 
 
 def test_conversion_options_need_no_repeat():
@@ -74,6 +74,19 @@ def test_a_changed_line_is_found():
         f"b_node'.\n  {SOURCE}:{line_with('sin(')}",
         "was edited",
     )
+
+
+def test_a_fault_before_a_saturated_layer_is_found():
+    text = """(float[6] x) => (float[6] y) {
+        a = Abs(x)
+        b = Mul(a, w)
+        y = Tanh(b)
+    }"""
+    converted(model(text, w=np.arange(80, 86, dtype=np.float32)))
+    replace_in(SOURCE, "abs()", "abs().mul(2)")
+    result = verify()
+    assert_mismatch(result)
+    assert "x [6]\n  y: ok" in result.stdout
 
 
 def test_a_harmless_edit_passes():
