@@ -46,6 +46,8 @@ def truth_expr(dim: Dim) -> Expr:
     if atom.op == "not":
         return negation(truth_expr(atom.args[0]))
     left, right = map(truth_expr if atom.op in ("and", "or") else size_expr, atom.args)
+    if atom.op in ("<", "<=") and isinstance(left, Literal):
+        return binary(right, atom.op.replace("<", ">"), left)
     return binary(left, atom.op, right)
 
 

@@ -21,6 +21,8 @@ from onnx_import.codegen.python.namespace import numbered
 from onnx_import.codegen.python.statements import (
     Assign,
     Block,
+    Break,
+    If,
     Return,
     Statement,
     free_variables,
@@ -120,14 +122,28 @@ class Grouper:
         if any(member.is_layer for s in inner for member in self.flow.members[s]):
             results = results[-1:] + results[:-1]  # the last is the main one
         routine.results = results
+        # A loop that makes no step hands back the state that it was given.
+        surely = {var for s in statements for var in s.assigned()}
+        initial = [
+            var
+            for var, count in assigned.items()
+            if count < self.flow.writes[var] and var not in surely
+        ]
         self.group(routine, stack)
         routine.body.append(Return(routine.results))
-        routine.parameters = sorted(free_variables(routine.body), key=_is_auxiliary)
+        needed = dict.fromkeys(free_variables(routine.body) + initial)
+        routine.parameters = sorted(needed, key=_is_auxiliary)
         routine.arguments = list(routine.parameters)
         # It reads and assigns what the call will; `resolve` makes it one.
         call = Assign(tuple(routine.results), tuple(routine.arguments))
         caller.calls[call] = routine
         return call
+
+
+def _leaves_loop(statement: Statement) -> bool:
+    if isinstance(statement, If):
+        return any(_leaves_loop(s) for block in statement.blocks for s in block)
+    return isinstance(statement, Break)
 
 
 def _is_auxiliary(var: Var) -> bool:
@@ -152,7 +168,11 @@ class _Owners:
         self.grouper, self.block, self.caller = grouper, block, caller
         self.owner: list[tuple[Stack, int] | None] = [None] * len(block)
         stacks = grouper.stacks
-        inside = [i for i, s in enumerate(block) if stacks[s][: len(stack)] == stack]
+        inside = [
+            index
+            for index, s in enumerate(block)
+            if stacks[s][: len(stack)] == stack and not _leaves_loop(s)
+        ]
         self._assign(inside, len(stack) + 1)
 
     def _assign(self, indices: list[int], depth: int) -> None:

@@ -28,7 +28,7 @@ from onnx_import.ir.sizes import Symbol, symbols
 from onnx_import.ir.types import TensorType
 
 MAX_CONDITIONAL_PARTS = 16  # beyond that, `a if test else b` gets hard to read
-_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", "is not": "is"}
+_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 def _truth(condition: Value, ctx: Context) -> Expr:
