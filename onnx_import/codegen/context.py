@@ -11,6 +11,7 @@ from typing import Any
 import ml_dtypes
 
 from onnx_import.codegen import helpers
+from onnx_import.codegen.checkpoint import Checkpoint
 from onnx_import.codegen.dtypes import annotation, python_values, torch_dtype
 from onnx_import.codegen.initial import is_structural
 from onnx_import.codegen.leaves import DEVICE, FLOAT_DTYPE
@@ -25,7 +26,7 @@ from onnx_import.errors import InvalidModelError, OnnxImportError
 from onnx_import.ir.build import MALFORMED
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Graph, Node, Role, Value
+from onnx_import.ir.graph import Graph, MainGraph, Node, Role, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.constants import Range
@@ -45,8 +46,9 @@ class Context:
     device = DEVICE  # for tensors made in forward()
     training = SELF.training
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: MainGraph) -> None:
         self.members = Members()
+        self.checkpoint = Checkpoint(graph)
         self.precision = Precision(graph)
         self.readers = graph.readers()
         self.values: dict[Var, list[Value]] = {}  # what each variable holds
@@ -180,13 +182,17 @@ class Context:
         return truth_expr(dim) if value.dtype is DType.BOOL else size_expr(dim)
 
     def _use(self, value: Value) -> str:
+        if self.precision.is_pinned(self.node) and value.dtype.is_float and value.rank:
+            return "inv_freq"  # what positions are multiplied by
         if isinstance(self.node, Binary) and value.dtype.is_float:
             return _USES.get(self.node.op, "constant")
         fields = self.node.fields() if self.node else {}
         name = next((name for name, field in fields.items() if field is value), "")
-        return (
-            name if len(name) > 1 else "weight" if self.is_weight(value) else "constant"
-        )
+        if len(name) > 1 or self.is_weight(value):
+            return name if len(name) > 1 else "weight"
+        if value.dtype is DType.BOOL:
+            return "mask"
+        return "indices" if value.dtype is DType.INT64 and value.rank else "constant"
 
     # Members and helpers
 
@@ -199,7 +205,8 @@ class Context:
     ) -> Expr | None:
         """A submodule built by `init`, with a weight for each key of its state_dict.
 
-        None if a weight is computed, or is tied to another layer: then use a function.
+        None if a weight is computed, is tied to another layer, or had another key in the
+        original checkpoint: then use a function.
         """
         stored = {}
         for key, weight in weights.items():
@@ -209,6 +216,8 @@ class Context:
                 stored[key] = Weight.of(weight)
             elif weight is not None:
                 stored[key] = weight if isinstance(weight, Weight) else Weight(weight)
+        if not self.checkpoint.fits((key, w.source) for key, w in stored.items()):
+            return None
         return self.members.layer(init, stored, self.origin.scope, hint)
 
     def buffer(self, data: TensorData, hint: str) -> Expr:

@@ -16,7 +16,7 @@ from onnx_import.codegen.python.namespace import snake_case
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Value
-from onnx_import.ir.origin import Scope
+from onnx_import.ir.origin import Scope, without_call_numbers
 from onnx_import.ir.provenance import is_checkpoint_key
 
 MAX_COPIED = 1024  # exporters merge equal constants up to this many elements
@@ -56,6 +56,7 @@ class Members:
     def __init__(self) -> None:
         self.all: list[Member] = []
         self._holders: dict[Value, tuple[Member, str]] = {}
+        self._first_calls: dict[tuple[object, ...], Member] = {}
         self._made: dict[object, Member] = {}
 
     def _add(self, member: Member) -> Reference:
@@ -79,6 +80,13 @@ class Members:
             if _is_same_layer(member, init, weights):
                 if not (mergeable and _are_distinct_modules(member.scope, scope)):
                     return Reference(member)
+        # For each call of a shared layer, TorchScript names the same data anew.
+        stored_as = (
+            (s.data, weights[key].data.transforms) for key, s in sources.items()
+        )
+        call = (without_call_numbers(scope), *stored_as)
+        if (first := self._first_calls.get(call)) and _same_text(first.init, init):
+            return Reference(first)
         if not mergeable:
             return None
         names = (
@@ -92,7 +100,10 @@ class Members:
         stored = {
             k: Weight(carried(w.data), w.source, w.restore) for k, w in weights.items()
         }
-        return self._add(Member(init, hint, scope, stored, True, next(names, "")))
+        member = Member(init, hint, scope, stored, True, next(names, ""))
+        if scope and len(sources) == len(weights) > 0:
+            self._first_calls.setdefault(call, member)
+        return self._add(member)
 
     def tensor(self, value: Value, scope: Scope, use: str, *, trainable: bool) -> Expr:
         """A constant as a tensor. `use` says what it is for, such as "bias"."""
@@ -188,7 +199,11 @@ def _is_same_layer(member: Member, init: Expr, weights: Mapping[str, Weight]) ->
         }
 
     is_comparable = member.is_layer and summary(member.weights) == summary(weights)
-    return is_comparable and member.init.render({}) == init.render({})
+    return is_comparable and _same_text(member.init, init)
+
+
+def _same_text(first: Expr, second: Expr) -> bool:
+    return first.render({}) == second.render({})
 
 
 def _may_be_merged(value: Value) -> bool:

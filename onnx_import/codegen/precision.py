@@ -6,6 +6,7 @@ not, since bfloat16 cannot count past 256: they stay as they are until they meet
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
 from onnx_import.ir.dtypes import DType
@@ -26,6 +27,7 @@ _CARRIES_POSITIONS = (
     *(Binary, Where, Unary, MatMul, Concat, Slice, Gather),
     *(Rearrangement, Transpose, Expand, Roll, Stack),
 )
+_COUNT_NAME = re.compile("pos|step|offset|len", re.IGNORECASE)
 
 
 def _is_float(value: Value) -> bool:
@@ -49,7 +51,8 @@ class Precision:
         return node in self._pinned_nodes
 
     def _pin(self, graph: Graph) -> None:
-        counts = set[Value]()  # integers that count positions, as opposed to masks
+        # Integers that count positions or steps, as opposed to masks and token ids.
+        counts = {value for value in graph.inputs if _COUNT_NAME.search(value.name)}
         readers = graph.readers()
         for node in graph.walk():
             if node.subgraphs:
@@ -86,7 +89,7 @@ class Precision:
             x = node.x
             if x in self.pinned:
                 return node.to is not self.main
-            is_position = x in counts or x.sizes is not None or "position" in x.name
+            is_position = x in counts or x.sizes is not None
             is_wide = x.dtype in (DType.INT32, DType.INT64)
             return node.to is self.main and is_wide and is_position
         floats = [value for value in node.inputs if _is_float(value)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from onnx_import.codegen.context import Context
@@ -32,6 +33,9 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
     for value, var in zip(graph.inputs, parameters):
         ctx.bind(value, var)
     ctx.emit_nodes(graph)
+    for value, name in zip(graph.outputs, graph.output_names):
+        if len(graph.outputs) > 1 and re.match("[A-Za-z]{3}", name):
+            ctx.suggest(value, name)
     ctx.emit(Return([_result(value, ctx) for value in graph.outputs]))
     reserved = Preamble(_expressions(ctx)).names
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple, TypeAlias
 
 
@@ -34,3 +35,8 @@ def common_scope(first: Scope, *others: Scope) -> Scope:
         while first != other[: len(first)]:
             first = first[:-1]
     return first
+
+
+def without_call_numbers(scope: Scope) -> Scope:
+    """TorchScript names the second call of `conv` `conv_1`."""
+    return tuple(f._replace(name=re.sub(r"_\d+$", "", f.name)) for f in scope)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Any
 
 from onnx_import.codegen.hierarchy.tree import Routine
 from onnx_import.codegen.names import itertools
@@ -29,14 +30,19 @@ def bundle(routine: Routine, call: Statement) -> Block:
     reads = _read_counts(routine.body)
     before: Block = []
     after: Block = []
-    passed = dict(zip(routine.parameters, routine.arguments))
+    assert call.value is not None
+    passed: dict[Any, Expr] = dict(zip(routine.parameters, call.value.parts[1:]))
     for statement in [s for s in routine.body if type(s) is Assign]:
         items, targets = _items(statement.value, list), _items(statement.target, tuple)
         var = statement.target if items else statement.value
         if not isinstance(var, Var) or not var.annotation.startswith("list"):
             continue
-        if items and all(item in passed and reads[item] == 1 for item in items):
-            arguments = [passed.pop(item) for item in items]  # type: ignore[call-overload]
+        if items and all(i in passed and i not in routine.results for i in items):
+            arguments = [passed[item] for item in items]
+            indexed = {item: var[Name(str(index))] for index, item in enumerate(items)}
+            passed = {key: given for key, given in passed.items() if key not in indexed}
+            for other in walk(routine.body):
+                other.rewrite(indexed.get)
             statement.value, passed[var] = Display(list, arguments), var
             before.append(statement)
         elif targets and all(t in routine.results and reads[t] == 1 for t in targets):
@@ -44,9 +50,11 @@ def bundle(routine: Routine, call: Statement) -> Block:
             after.append(statement)
     if before or after:
         kept = [s for s in routine.body[:-1] if s not in before and s not in after]
-        routine.body[:] = [*kept, Return(routine.results)]
+        routine.body[:] = [
+            *kept,
+            Return(routine.results) if after else routine.body[-1],
+        ]
         routine.parameters, routine.arguments = list(passed), list(passed.values())
-        assert call.value is not None
         call.value = call.value.parts[0](*routine.arguments)
         call.target = Return(routine.results).value
     return [*before, call, *after]

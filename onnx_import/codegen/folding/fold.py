@@ -98,7 +98,8 @@ class _Folder:
             alike.setdefault((kind, names, skeleton.key), []).append(
                 (unit, functions, skeleton)
             )
-        for group in alike.values():
+        # The most common variant gets the plain name.
+        for group in sorted(alike.values(), key=len, reverse=True):
             self._define(*zip(*group))
 
     def _methods(self, module: Module) -> list[Function]:

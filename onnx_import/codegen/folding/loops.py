@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from onnx_import.codegen.hierarchy.tree import Item
@@ -110,9 +110,19 @@ class _Roller:
                 (self._grow(start, period) for start in starts), key=lambda r: r.count
             )
             lengths = {item.label.length for item, _ in self._moving(run)}
-            if run.count > 2 or (run.count == 2 and lengths == {2}):
+            is_pair = run.count == 2 and lengths == {2} and not self._collected(run)
+            if run.count > 2 or is_pair:
                 return run
         return None
+
+    def _collected(self, run: _Run) -> set[Var]:
+        """The variables of which later code needs more than the last iteration's."""
+        inside = set(self.block[run.start : run.start + run.period * run.count])
+        return {
+            var
+            for var, history in run.made.items()
+            if any(not inside.issuperset(self.readers.get(v, ())) for v in history[:-1])
+        }
 
     def _iteration(self, run: _Run, index: int) -> list[_Indexed]:
         first = run.start + index * run.period
@@ -169,7 +179,7 @@ class _Roller:
     def _loop(self, run: _Run) -> Block:
         stop = run.start + run.period * run.count
         covered = self.block[run.start : stop]
-        body, inside = covered[: run.period], set(covered)
+        body, collected = covered[: run.period], self._collected(run)
         for index, statement in enumerate(covered[run.period :]):
             statement.successor = body[index % run.period]
         before: Block = []
@@ -177,7 +187,7 @@ class _Roller:
         replaced, sources = self._item_sources(run)
         for var, history in run.taken.items():
             if var not in run.carried and len(set(history)) > 1:
-                hint = _common_hint(history)
+                hint = common_hint(history)
                 items = Var(f"{hint}s" if hint else "", f"list[{var.annotation}]")
                 before.append(Assign(items, Display(list, history)))
                 replaced[var] = Var(hint, var.annotation)
@@ -186,13 +196,10 @@ class _Roller:
         for var, history in run.made.items():
             # The last iteration's variables are those that later code knows.
             replaced[var] = last = history[-1]
-            escapes = [not inside.issuperset(self.readers.get(v, ())) for v in history]
-            if any(escapes[:-1]):
-                replaced[var] = item = Var(var.hint, var.annotation)
-                items = Var(
-                    f"new_{var.hint}s" if var.hint else "outputs",
-                    f"list[{var.annotation}]",
-                )
+            if var in collected:
+                replaced[var] = item = Var(common_hint(history), var.annotation)
+                hint = re.sub(r"^(?=(key|value)$)", "new_", item.hint) or "output"
+                items = Var(f"{hint}s", f"list[{var.annotation}]")
                 before.append(Assign(items, Display(list, [])))
                 tail.append(Evaluate(items.append(item)))
                 after.append(Assign(Display(tuple, [*history[:-1], last]), items))
@@ -220,7 +227,7 @@ class _Roller:
                 copies.append((replaced[initial], replaced[update]))
             else:
                 replaced[initial] = replaced[update]
-            before.append(Assign(replaced[initial], initial))
+            before.insert(0, Assign(replaced[initial], initial))
         return [Assign(target, value) for target, value in copies]
 
     def _item_sources(
@@ -278,11 +285,14 @@ def singular(name: str) -> str:
 
 def _singular(container: Expr) -> str:
     name = singular(container.label) if isinstance(container, Attribute) else "layer"
+    name = name.rstrip("_0123456789")
     return name if len(name) > 2 else "layer"
 
 
-def _common_hint(variables: list[Var]) -> str:
+def common_hint(variables: Sequence[Var]) -> str:
     """`past_key` for past_key_values.0.key, past_key_values.1.key and so on."""
-    hints = {re.sub(r"[\W_]*\d+", "", var.hint).strip("._") for var in variables}
-    hint = hints.pop() if len(hints) == 1 else ""
-    return re.sub(r"^past_key_values", "past", hint)
+    hints = [var.hint for var in variables if var.hint]
+    if len(set(hints)) > 1:
+        hints = [re.sub(r"[\W_]*\d+", "", hint).strip("._") for hint in hints]
+        hints = [re.sub("^past_key_values", "past", hint) for hint in hints]
+    return hints[0] if len(set(hints)) == 1 and 2 * len(hints) > len(variables) else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from string import digits
 
 from onnx_import.codegen.folding.loops import singular
 from onnx_import.codegen.hierarchy.tree import Module
@@ -18,8 +19,14 @@ from onnx_import.codegen.python.namespace import (
 )
 from onnx_import.codegen.python.statements import Function
 
-_SPELLED_OUT = {"H": "Block", "Mlp": "MLP", "Ffn": "FFN", "Attn": "Attention"}
-_VAGUE = ("Layer", "Block", "Feature", "Model", "Net", "Module")
+_SPELLED_OUT = {
+    "H": "Block",
+    "Model": "Backbone",
+    "Mlp": "MLP",
+    "Ffn": "FFN",
+    "Attn": "Attention",
+}
+_VAGUE = ("Layer", "Block", "Feature", "Module")
 _STEPS = {
     **{"conv": "Conv", "batch_norm": "BN", "group_norm": "GN", "relu": "ReLU"},
     **{"relu6": "ReLU6", "silu": "SiLU", "gelu": "GELU", "hardswish": "Hardswish"},
@@ -39,8 +46,9 @@ class GlobalNames:
             options for options, _ in Counter(map(_candidates, instances)).most_common()
         ]
         names = [options[0] for options in ranked] + list(ranked[0][1:])
-        if names[0] in _VAGUE:
-            by_contents = _contents(instances[0], methods)
+        is_mixed = len(set(names[: len(ranked)])) > 1 and not instances[0].class_hint
+        by_contents = _contents(instances[0], methods)
+        if names[0] in _VAGUE or (is_mixed and by_contents[0]):
             names = [*by_contents[:1], names[0], *by_contents[1:], *names[1:]]
         names = [identifier(name, "Block") for name in names if name]
         free = (name for name in names if name not in self.namespace.taken)
@@ -52,7 +60,12 @@ def _contents(module: Module, methods: list[Function]) -> list[str]:
     values = [s.value for s in methods[-1].body if s.value is not None]
     kinds = [c.hint if isinstance(c, Member) else "" for c in module.children.values()]
     calls = [p.label for v in values for p in v.walk() if isinstance(p, Attribute)]
-    if kinds[:1] == ["conv"] and all(k in _STEPS for k in kinds) and len(values) <= 4:
+    if (
+        kinds[:1] == ["conv"]
+        and kinds.count("conv") == 1
+        and all(k in _STEPS for k in kinds)
+        and len(values) <= 4
+    ):
         steps = [
             _STEPS[step] for step in [*kinds, *calls[len(kinds) :]] if step in _STEPS
         ]
@@ -69,6 +82,7 @@ def _candidates(module: Module) -> tuple[str, ...]:
     for name, following in zip(module.path, (*module.path[1:], "")):
         if not name.isdigit():
             parts = (singular(name) if following.isdigit() else name).split("_")
+            parts[-1] = parts[-1].rstrip(digits) if following.isdigit() else parts[-1]
             words.append(
                 "".join(_SPELLED_OUT.get(p, p) for p in map(pascal_case, parts))
             )

@@ -43,11 +43,15 @@ class Parameter:
 
     def name(self) -> str:
         """A width that one layer gives and the next takes is a hidden one."""
-        first = _WIDTH.fullmatch(self.hints[0])
-        sides = {match[1] for hint in self.hints if (match := _WIDTH.fullmatch(hint))}
-        if first and sides >= {"in", "out"}:
-            return first[2] if first[1] == "in" else f"hidden_{first[2]}"
-        return identifier(self.hints[0])
+        widths = [match for hint in self.hints if (match := _WIDTH.fullmatch(hint))]
+        if not widths or not (
+            self.hints[0] == "dim" or _WIDTH.fullmatch(self.hints[0])
+        ):
+            return identifier(self.hints[0])
+        side, unit = widths[0].groups()
+        if {match[1] for match in widths} >= {"in", "out"}:
+            return unit if side == "in" else f"hidden_{unit}"
+        return widths[0].group()
 
 
 def parametrize(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from onnx_import.codegen.folding.loops import common_hint
 from onnx_import.codegen.hierarchy.tree import Routine
 from onnx_import.codegen.python.expr import BinaryOp, Expr, Var
 from onnx_import.codegen.python.skeleton import Skeleton
@@ -32,11 +33,7 @@ def share_variables(function: Function, instances: Sequence[Function]) -> None:
     own: dict[Expr, Expr] = {}
     listed = [Skeleton().add_function(instance).variables for instance in instances]
     for twins in zip(*listed):
-        hints = {var.hint for var in twins} - {""}
-        is_shared = len(hints) == 1 and 2 * sum(bool(v.hint) for v in twins) > len(
-            twins
-        )
-        own[twins[0]] = Var(hints.pop() if is_shared else "", twins[0].annotation)
+        own[twins[0]] = Var(common_hint(twins), twins[0].annotation)
     function.parameters = [own[var] for var in function.parameters]  # type: ignore[misc]
     for statement in walk(function.body):
         statement.rewrite(own.get)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
+from onnx_import.codegen.hierarchy.calls import split_repeated_calls
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
 from onnx_import.codegen.hierarchy.grouping import Grouper
 from onnx_import.codegen.hierarchy.hoist import hoist_shared
@@ -21,6 +22,7 @@ def nest(body: Block, parameters: list[Var], ctx: Context) -> Routine:
     flow = Dataflow(body, parameters, ctx.values)
     stacks = _find_stacks(flow, body)
     hoist_shared(flow, stacks)
+    split_repeated_calls(flow, stacks)
     restore_layers(flow, stacks)
     placement = Placement(flow, stacks)
     root = Routine("forward", placement.root, body, parameters)

@@ -10,7 +10,7 @@ from onnx_import.codegen.hierarchy.dataflow import Dataflow
 from onnx_import.codegen.hierarchy.tree import Path
 from onnx_import.codegen.members import Member
 from onnx_import.codegen.python.statements import Statement
-from onnx_import.ir.origin import Scope
+from onnx_import.ir.origin import Scope, without_call_numbers
 
 
 class Level(NamedTuple):
@@ -54,8 +54,19 @@ def stacks_from_scopes(flow: Dataflow) -> Stacks:
                 for depth, end in enumerate(_align(scope, path), 1):
                     aligned.setdefault(scope[:depth], path[:end])
     stacks: dict[Scope, Stack] = {(): ()}
+    holders = {
+        users[0].tag.scope[:depth]
+        for member, users in flow.member_users.items()
+        if not member.is_copyable
+        for depth in range(len(users[0].tag.scope) + 1)
+    }
 
     def stack_of(scope: Scope) -> Stack:
+        if scope not in stacks and scope not in holders:
+            # TorchScript numbers later calls, but only in the innermost frame.
+            first_call = (*scope[:-1], *without_call_numbers(scope[-1:]))
+            if first_call in holders:
+                stacks[scope] = stack_of(first_call)
         if scope not in stacks:
             outer, frame = stack_of(scope[:-1]), scope[-1]
             parent = path_of(outer)
@@ -76,7 +87,7 @@ def _align(scope: Scope, path: Path) -> list[int]:
     """Where in `path` each frame of `scope` ends, or nothing if one is not there."""
     ends, start = [], 0
     for frame in scope:
-        for name in (frame.name, re.sub(r"_\d+$", "", frame.name)):
+        for name in (frame.name, without_call_numbers((frame,))[0].name):
             parts = tuple(name.split("."))
             found = (
                 i for i in range(start, len(path)) if path[i : i + len(parts)] == parts

@@ -80,8 +80,9 @@ class Placement:
         )
         # A tied weight has one name for all its uses; the first use gives a truer one.
         inside = path_of(first[:-1] if is_leaf else first)
-        is_foreign = is_leaf and member.is_layer and named[: len(inside)] != inside
-        if named and not is_foreign:
+        is_tied = len(set(map(path_of, stacks))) > 1
+        is_foreign = is_tied or named[: len(inside)] != inside
+        if named and not (is_foreign and is_leaf and member.is_layer):
             return named, True
         if is_leaf and member.is_layer:
             return path_of(first), True

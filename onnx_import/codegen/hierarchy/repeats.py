@@ -158,6 +158,13 @@ class _Search:
                     starts, key=lambda i: ((stop - i) // period, self.lengths[i], -i)
                 )
                 count = (stop - start) // period
+                branches = [
+                    t
+                    for i, t in enumerate(self.tokens[start : start + period], start)
+                    if self.layers[i] > 1
+                ]
+                if count < 3 and len(set(branches)) < len(branches):
+                    continue  # two stages that happen to be alike; their blocks come next
                 yield -size * (count - 1), period, start, count
 
 

@@ -30,6 +30,8 @@ from onnx_import.ir.dtypes import DType
 from onnx_import.ir.sizes import Symbol
 from onnx_import.ir.types import TensorType
 
+MAX_HINT = 16  # a longer name is clumsy in `name.device`
+
 
 def resolve(root: Routine, ctx: Context) -> None:
     assert root.module is not None
@@ -48,7 +50,8 @@ class _Visible:
 
     carriers: ChainMap[Symbol, tuple[Var, int | None]] = field(default_factory=ChainMap)
     sizes: ChainMap[Symbol, Var] = field(default_factory=ChainMap)
-    # For "device" and "dtype": the tensor that lives longest, and the newest.
+    # For "device" and "dtype": the first tensor, the one that lives longest, and the last.
+    oldest: dict[str, Var] = field(default_factory=dict)
     longest: dict[str, Var] = field(default_factory=dict)
     newest: dict[str, Var] = field(default_factory=dict)
     callees: list[Routine] = field(default_factory=list)
@@ -57,6 +60,7 @@ class _Visible:
         return _Visible(
             self.carriers.new_child(),
             self.sizes.new_child(),
+            dict(self.oldest),
             dict(self.longest),
             dict(self.newest),
             list(self.callees),
@@ -112,6 +116,7 @@ class _Resolver:
             kinds = ["device"] * (value.dtype is not DType.STRING)
             for kind in kinds + ["dtype"] * self.ctx.precision.follows(value):
                 visible.newest[kind] = var
+                visible.oldest.setdefault(kind, var)
                 best = visible.longest.setdefault(kind, var)
                 if self.last_read.get(var, -1) > self.last_read.get(best, -1):
                     visible.longest[kind] = var
@@ -211,9 +216,17 @@ class _Resolver:
 
     def _ambient(self, wanted: Expr, visible: _Visible, user: Statement) -> Expr:
         kind = wanted.label
-        source: Expr | None = visible.longest.get(kind)
-        if source is not None and self.last_read.get(source, -1) < self.position[user]:  # type: ignore[call-overload]
-            source = visible.newest[kind]
+        source: Expr | None = None
+        if kind in visible.newest:
+            # Reading a tensor that is needed later anyway keeps nothing alive.
+            oldest, newest = visible.oldest[kind], visible.newest[kind]
+            options = [
+                var
+                for var in (oldest, visible.longest[kind], newest)
+                if self.last_read.get(var, -1) >= self.position[user] or var.hint
+                if len(var.hint) <= MAX_HINT
+            ]
+            source = options[0] if options else newest
         source = source or self._own_tensor(kind)
         if source is None:
             return self._parameter(kind, wanted, kind, f"torch.{kind}")

@@ -34,7 +34,7 @@ def stacks_from_weights(flow: Dataflow) -> Stacks:
 def fill_gaps(flow: Dataflow, stacks: Stacks, *, extend_blocks: bool) -> None:
     """Give each other statement the innermost module that lies on both sides of it.
 
-    With `extend_blocks`, it may also end the module that all its operands come from,
+    With `extend_blocks`, it may also end the module that its operands come from,
     as the last addition of a residual block does.
     """
     known = set(stacks)
@@ -58,13 +58,30 @@ def fill_gaps(flow: Dataflow, stacks: Stacks, *, extend_blocks: bool) -> None:
             continue
         options = [common_stack([before[sources[-1]], after.get(statement, ())])]
         if extend_blocks:
-            options.append(common_stack(before[source] for source in sources))
+            options.append(_block_ended(sources, flow, before))
         stacks[statement] = before[statement] = max(options, key=len)
     for statement in reversed(flow.statements):
         if statement not in before and statement not in known and flow.users[statement]:
             stacks[statement] = common_stack(stacks[u] for u in flow.users[statement])
     if extend_blocks:
         _trim_last_blocks(flow, stacks, known)
+
+
+def _block_ended(sources: list[Statement], flow: Dataflow, placed: Stacks) -> Stack:
+    """The innermost module around the last operand that made or took all the others."""
+    last = placed[sources[-1]]
+    shared = (
+        max(
+            (
+                common_stack([last, placed[s]])
+                for s in (source, *flow.users[source])
+                if s in placed
+            ),
+            key=len,
+        )
+        for source in sources
+    )
+    return min(shared, key=len)
 
 
 def _trim_last_blocks(flow: Dataflow, stacks: Stacks, known: set[Statement]) -> None:

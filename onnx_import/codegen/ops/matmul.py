@@ -23,15 +23,24 @@ def _transposed(matrix: Expr) -> Expr:
 
 @implements(Linear)
 def linear(node: Linear, ctx: Context) -> Expr:
+    if not node.transposed:
+        checkpoint = ctx.checkpoint
+        original = checkpoint.tied_table(node.weight)
+        if original := original or checkpoint.packed_projection(node.weight, node.bias):
+            node = node.replace(weight=original, transposed=True)
     x, weight = ctx.tensor(node.x), node.weight
     if weight.data is not None:
-        stored = Weight.of(weight)
-        if not node.transposed:
+        stored, kind = Weight.of(weight), nn.Linear
+        inputs, outputs = weight.data.shape[:: -1 if node.transposed else 1]
+        if not node.transposed and ctx.checkpoint.key(weight):
+            kind = ctx.helper("TransposedLinear")
+        elif not node.transposed:
             stored = Weight(weight.data.transpose(), weight, _transposed)
-        outputs, inputs = stored.data.shape
-        init = nn.Linear(inputs, outputs, bias=unless(node.bias is not None, True))
-        if layer := ctx.layer(init, weight=stored, bias=node.bias):
+        init = kind(inputs, outputs, bias=unless(node.bias is not None, True))
+        if layer := ctx.layer(init, "linear", weight=stored, bias=node.bias):
             return layer(x)
     matrix = ctx.tensor(weight)
+    if not (node.transposed or node.bias):
+        return x @ matrix
     bias = [ctx.tensor(node.bias)] if node.bias else []
     return F.linear(x, matrix if node.transposed else _transposed(matrix), *bias)

@@ -42,6 +42,7 @@ MAX_DERIVED_LENGTH = 14
 _TELLING = re.compile(
     r"mean|sum|cos|sin|a?max|a?min|cumsum|arange|zeros|ones|exp|log|norm|var|std|argmax"
 )
+_TENSOR_METHODS = ("gather", "expand", "reshape", "to", "unsqueeze", "repeat", "float")
 _GENERIC = re.compile(r"(hidden|normed|[xyz])\d*")
 
 
@@ -176,13 +177,15 @@ class _Namer:
         has_live_sibling = any(
             self.last_use[sibling] > here and sibling.annotation == TENSOR
             for operand in dying
+            if not operand.hint
             for sibling in self.derived.get(operand, ())[-4:]
         )
         if described and has_live_sibling:
             return described
         kept = self.names[dying[0]] if dying and dying[0] is operands[0] else ""
         kept = "" if not kept or dying[0].hint or _TELLING.match(kept) else kept
-        is_specific = kept and len(dying) == 1 and not _GENERIC.fullmatch(kept)
+        is_chain = len(dying) == 1 and not isinstance(value, BinaryOp)
+        is_specific = kept and is_chain and not _GENERIC.fullmatch(kept)
         if self._is_free("x", here) and not is_specific:
             return "x"
         if kept:
@@ -196,7 +199,8 @@ class _Namer:
         while expr.parts:
             if isinstance(expr, Call):
                 function, *arguments = expr.parts
-                if name := _layer_name(function):
+                is_method = getattr(function, "label", "") in _TENSOR_METHODS
+                if not is_method and (name := _layer_name(function)):
                     return name
                 if isinstance(function, Attribute) and _TELLING.fullmatch(
                     function.label
@@ -228,6 +232,6 @@ def _layer_name(function: Expr) -> str:
     if re.search("norm|^ln|^bn", name):
         return "normed"
     is_item = labels and not isinstance(labels[0], str)
-    if is_item or re.match(r"(conv|linear|fc|dense|layer|block|forward)", name):
+    if is_item or re.search("conv|linear|fc|ffn|dense|layer|block|forward", name):
         return "hidden"
     return identifier(name) if 0 < len(name) <= MAX_DERIVED_LENGTH else ""

@@ -17,6 +17,5 @@ from torch import Tensor, nn
 
 class Model(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        y = F.celu(x, alpha=2.0)
-        z = torch.where(x > 0.1, x, 0)
-        return F.leaky_relu(x, negative_slope=0.2), F.elu(x), y, z
+        y = F.leaky_relu(x, negative_slope=0.2)
+        return y, F.elu(x), F.celu(x, alpha=2.0), torch.where(x > 0.1, x, 0)

@@ -16,4 +16,4 @@ from torch import Tensor, nn
 class Model(nn.Module):
     def forward(self, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
         x = torch.minimum(a, b)
-        return x, a.clamp(min=max(-1000000000.0, torch.finfo(x.dtype).min))
+        return x, a.clamp(min=max(-1000000000.0, torch.finfo(a.dtype).min))

@@ -26,7 +26,7 @@ class Model(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         y = x.pow(2)
         z = torch.pow(2.0, x)
-        x2 = torch.pow(x.double(), n.double()).to(y.dtype)
+        x2 = torch.pow(x.double(), n.double()).to(x.dtype)
         x = torch.pow(n.double(), x.double()).to(torch.int32)
         x3 = torch.pow(n, self.constant)
         return y, z, x2, x, x3

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 class Model(nn.Module):
     def forward(self, mask: Tensor, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         y = x.masked_fill(mask, max(-1000000000.0, torch.finfo(x.dtype).min))
-        z = torch.zeros_like(mask, dtype=y.dtype).masked_fill(
-            mask, max(-1000000000.0, torch.finfo(y.dtype).min)
+        z = torch.zeros_like(mask, dtype=x.dtype).masked_fill(
+            mask, max(-1000000000.0, torch.finfo(x.dtype).min)
         )
         return y, torch.where(mask, x, 0.0), z

@@ -42,5 +42,5 @@ def parse_integers(texts: np.ndarray) -> Tensor:
 class Model(nn.Module):
     def forward(self, x: Tensor, s: np.ndarray) -> tuple[np.ndarray, Tensor, Tensor]:
         value = format_numbers(x)
-        x = parse_floats(value).to(x.device).to(x.dtype)
-        return value, x, parse_integers(s).to(x.device).int()
+        y = parse_floats(value).to(x.device).to(x.dtype)
+        return value, y, parse_integers(s).to(x.device).int()

@@ -22,6 +22,6 @@ class Model(nn.Module):
         x = (
             torch.stack(outputs)
             if outputs
-            else torch.empty((0, 3), dtype=h0.dtype, device=h0.device)
+            else torch.empty((0, 3), dtype=x.dtype, device=x.device)
         )
         return h0, x

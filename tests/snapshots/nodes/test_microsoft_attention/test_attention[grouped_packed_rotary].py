@@ -75,7 +75,7 @@ def visible_keys(
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.constant = nn.Buffer(torch.tensor([0, 1]))
+        self.indices = nn.Buffer(torch.tensor([0, 1]))
         self.weight = nn.Parameter(nn.init.normal_(torch.empty(12, 8), std=0.02))
         self.weight2 = nn.Parameter(nn.init.normal_(torch.empty(12, 8), std=0.02))
 
@@ -84,7 +84,7 @@ class Model(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         x = last.long() + 1
         start = (x - 2).clamp(min=0)
-        y = start.reshape(-1, 1) + self.constant
+        y = start.reshape(-1, 1) + self.indices
         cos = self.weight[y].unsqueeze(-3)
         sin = self.weight2[y].unsqueeze(-3)
         y, z, x2 = qkv.split((32, 16, 16), dim=-1)

@@ -20,5 +20,5 @@ class Model(nn.Module):
         self.norm = nn.LayerNorm(12, eps=1e-12)
 
     def forward(self, x: Tensor, skip: Tensor) -> tuple[Tensor, Tensor]:
-        x = x + self.bias + skip
-        return self.norm(x), x
+        total = x + self.bias + skip
+        return self.norm(total), total

@@ -47,5 +47,5 @@ def unpack_codes(
 
 class Model(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        x = pack_codes(x, torch.uint8, radix=8)
-        return x, unpack_codes(x, 13, radix=8)
+        packed = pack_codes(x, torch.uint8, radix=8)
+        return packed, unpack_codes(packed, 13, radix=8)

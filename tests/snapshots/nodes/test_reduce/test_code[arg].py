@@ -13,4 +13,4 @@ from torch import Tensor, nn
 
 class Model(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        return x.argmax(dim=1), 30 - 1 - x.flip(-1).argmin(dim=-1, keepdim=True)
+        return x.argmax(dim=1), 29 - x.flip(-1).argmin(dim=-1, keepdim=True)

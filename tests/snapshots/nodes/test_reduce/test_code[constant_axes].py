@@ -16,6 +16,6 @@ from torch import Tensor, nn
 
 class Model(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+        mean = x.mean(dim=-1, keepdim=True)
         norm = x.norm(dim=-1, keepdim=True)
-        y = x.prod(dim=-1, keepdim=True)
-        return x.mean(dim=-1, keepdim=True), x.amax(dim=-1), norm, x.sum(), y
+        return mean, x.amax(dim=-1), norm, x.sum(), x.prod(dim=-1, keepdim=True)

@@ -15,5 +15,5 @@ from torch import Tensor, nn
 class Model(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         batch = x.shape[0]
-        x = torch.zeros(batch, 3, dtype=x.dtype, device=x.device)
-        return x, torch.full((batch, 3), 7, dtype=torch.int32, device=x.device)
+        zeros = torch.zeros(batch, 3, dtype=x.dtype, device=x.device)
+        return zeros, torch.full((batch, 3), 7, dtype=torch.int32, device=x.device)

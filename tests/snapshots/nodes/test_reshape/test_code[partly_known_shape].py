@@ -9,6 +9,7 @@ Outputs:
     width: int64 [1]
 """
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -17,13 +18,17 @@ from torch import Tensor, nn
 
 def reshape_copying_zeros(x: Tensor, shape: Sequence[int]) -> Tensor:
     """Reshape, where a 0 keeps the size of that axis."""
-    return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])
+    shape = [size or x.shape[axis] for axis, size in enumerate(shape)]
+    if 0 in shape and -1 in shape:  # torch finds -1 ambiguous in an empty tensor
+        rest = math.prod(filter(None, x.shape)) // -math.prod(filter(None, shape))
+        shape[shape.index(-1)] = rest
+    return x.reshape(shape)
 
 
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.constant = nn.Buffer(torch.tensor([2]))
+        self.indices = nn.Buffer(torch.tensor([2]))
 
     def forward(self, x: Tensor, n: Tensor) -> tuple[Tensor, Tensor]:
-        return reshape_copying_zeros(x, [x.shape[0], int(n), 2]), self.constant.clone()
+        return reshape_copying_zeros(x, [x.shape[0], int(n), 2]), self.indices.clone()

@@ -15,8 +15,5 @@ from torch import Tensor, nn
 class Model(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         length = x.shape[0]
-        positions = torch.arange(length, device=x.device)
-        positions2 = (
-            torch.arange(0, length, 2, device=positions.device).float().to(x.dtype)
-        )
-        return positions, positions2
+        positions = torch.arange(0, length, 2, device=x.device).float().to(x.dtype)
+        return torch.arange(length, device=x.device), positions

@@ -19,6 +19,6 @@ from torch import Tensor, nn
 class Model(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         y = torch.tensor(x.shape, dtype=torch.int64, device=x.device)
-        z = x.reshape(math.prod(x.shape[:-1]), math.prod(x.shape[-1:]))
-        x2 = x.permute(list(range(x.ndim))[::-1])
-        return y, torch.full((), x.numel(), device=y.device), z, x2
+        z = torch.full((), x.numel(), device=x.device)
+        x2 = x.reshape(math.prod(x.shape[:-1]), math.prod(x.shape[-1:]))
+        return y, z, x2, x.permute(list(range(x.ndim))[::-1])

@@ -28,5 +28,5 @@ def write_steps(
 
 class Model(nn.Module):
     def forward(self, c: Tensor, u: Tensor, at: Tensor) -> tuple[Tensor, Tensor]:
-        x = c.slice_scatter(u, dim=-2, end=2)
-        return write_steps(c, u, at, dim=-2, circular=True), x
+        x = write_steps(c, u, at, dim=-2, circular=True)
+        return x, c.slice_scatter(u, dim=-2, end=2)

@@ -15,8 +15,7 @@ from torch import Tensor, nn
 class Model(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         batch, length = x.shape
-        x = torch.eye(batch, length, dtype=x.dtype, device=x.device)
         ones = (
             torch.ones(batch, length, device=x.device).triu(-1).tril(-1).to(torch.int64)
         )
-        return x, ones
+        return torch.eye(batch, length, dtype=x.dtype, device=x.device), ones

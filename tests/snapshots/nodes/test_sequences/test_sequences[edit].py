@@ -23,5 +23,4 @@ class Model(nn.Module):
         items = [*s[:position], x, *s[position:]]
         position = int(p)
         items = items[:position] + items[position:][1:]
-        x = items[int(p)]
-        return items, x, torch.full((), len(items), device=x.device)
+        return items, items[int(p)], torch.full((), len(items), device=x.device)

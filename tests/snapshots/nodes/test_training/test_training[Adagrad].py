@@ -49,10 +49,10 @@ class Model(nn.Module):
         v1: Tensor,
         v2: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        x, y = adagrad_step(
+        new_x1, new_v1 = adagrad_step(
             r, t, x1, g1, v1, norm_coefficient=0.01, decay_factor=0.1, epsilon=1e-06
         )
-        z, x2 = adagrad_step(
+        new_x2, new_v2 = adagrad_step(
             r, t, x2, g2, v2, norm_coefficient=0.01, decay_factor=0.1, epsilon=1e-06
         )
-        return x, z, y, x2
+        return new_x1, new_x2, new_v1, new_v2

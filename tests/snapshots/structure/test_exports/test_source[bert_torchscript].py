@@ -1,0 +1,58 @@
+"""PyTorch version of an ONNX model (pytorch, opset 14).
+
+Inputs:
+    ids: int64 [batch, length]
+    mask: int64 [batch, length]
+
+Outputs:
+    output: float32 [batch, Addoutput_dim_1, 16]
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Attention(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.query = nn.Linear(16, 16)
+        self.key = nn.Linear(16, 16)
+        self.value = nn.Linear(16, 16)
+        self.dense = nn.Linear(16, 16)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        query = self.query(x).unflatten(-1, (-1, 4)).transpose(1, 2)
+        key = self.key(x).unflatten(-1, (-1, 4)).transpose(1, 2)
+        value = self.value(x).unflatten(-1, (-1, 4)).transpose(1, 2)
+        x = F.scaled_dot_product_attention(query, key, value, mask)
+        return self.dense(x.transpose(1, 2).flatten(2))
+
+
+class Layer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.attention = Attention()
+        self.norm1 = nn.LayerNorm(16)
+        self.mlp = nn.Sequential(nn.Linear(16, 24), nn.GELU(), nn.Linear(24, 16))
+        self.norm2 = nn.LayerNorm(16)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        x = self.norm1(x + self.attention(x, mask))
+        return self.norm2(x + self.mlp(x))
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.words = nn.Embedding(30, 16)
+        self.positions = nn.Embedding(20, 16)
+        self.layers = nn.ModuleList(Layer() for _ in range(3))
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        x = self.words(ids)
+        x = x + self.positions(torch.arange(ids.shape[1], device=ids.device))
+        mask = (1.0 - mask[:, None, None].to(x.dtype)) * torch.finfo(x.dtype).min
+        for layer in self.layers:
+            x = layer(x, mask)
+        return x

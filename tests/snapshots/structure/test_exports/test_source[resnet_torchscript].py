@@ -1,0 +1,61 @@
+"""PyTorch version of an ONNX model (pytorch, opset 14).
+
+Inputs:
+    image: float32 [batch, 3, 18, 18]
+
+Outputs:
+    output: float32 [batch, 5]
+"""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Layer(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
+        self.conv2 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = F.relu(self.conv1(x))
+        return F.relu(self.conv2(hidden) + x)
+
+
+class ProjectionBlock(nn.Module):
+    def __init__(self, in_channels: int, hidden_channels: int) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(
+            in_channels, hidden_channels, kernel_size=3, stride=2, padding=1
+        )
+        self.conv2 = nn.Conv2d(
+            hidden_channels, hidden_channels, kernel_size=3, padding=1
+        )
+        self.downsample = nn.Sequential(
+            nn.Conv2d(in_channels, hidden_channels, kernel_size=1, stride=2)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = F.relu(self.conv1(x))
+        return F.relu(self.conv2(hidden) + self.downsample(x))
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(
+            nn.Conv2d(3, 2, kernel_size=3),
+            nn.ReLU(),
+            nn.MaxPool2d(kernel_size=2, stride=2),
+        )
+        self.layer1 = nn.Sequential(*(Layer(channels=2) for _ in range(2)))
+        self.layer2 = nn.Sequential(
+            ProjectionBlock(2, 4), *(Layer(channels=4) for _ in range(2))
+        )
+        self.layer3 = nn.Sequential(ProjectionBlock(4, 6), Layer(channels=6))
+        self.fc = nn.Linear(6, 5)
+
+    def forward(self, image: Tensor) -> Tensor:
+        x = self.layer1(self.stem(image))
+        x = self.layer3(self.layer2(x))
+        return self.fc(F.adaptive_avg_pool2d(x, 1).flatten(1))
