@@ -90,11 +90,6 @@ def test_code(case, snapshot):
         inputs=[{"x": np.ones((2, 4))}, {"x": np.ones((2, 4, 3, 2))}],
     ),
     Case(
-        "batch_computed",
-        f"(float[N,4,3] x, float[4] w) {BATCH_NORM}",
-        weights={key: STATISTICS[key] for key in "bmv"},
-    ),
-    Case(
         "batch_no_epsilon",
         f"(float[N,4] x) {BATCH_NORM.replace('0.001', '0.0')}",
         weights=STATISTICS,
@@ -122,6 +117,14 @@ def test_code(case, snapshot):
 )
 def test_values(case):
     check(case)
+
+
+def test_statistics_beside_a_computed_scale_are_not_trained():
+    weights = {key: STATISTICS[key] for key in "bmv"}
+    module = check(
+        Case("", f"(float[N,4,3] x, float[4] w) {BATCH_NORM}", weights=weights)
+    )
+    assert len(list(module.parameters())) == 1
 
 
 def test_batch_norm_follows_train_and_eval():

@@ -115,8 +115,8 @@ def batch_norm(node: BatchNorm, ctx: Context) -> Expr:
                 return layer(x)
             return layer(x.unsqueeze(-1).flatten(2)).reshape_as(x)
     statistics = [
-        ctx.tensor(value).detach() if value.data else ctx.tensor(value)
-        for value in (node.mean, node.variance)
+        ctx.buffer(value.data, name) if value.data else ctx.tensor(value)
+        for value, name in ((node.mean, "running_mean"), (node.variance, "running_var"))
     ]
     affine = ctx.tensor(node.scale), ctx.tensor(node.bias)
     return ctx.helper("normalize_channels")(x, *statistics, *affine, eps=eps)

@@ -14,12 +14,17 @@ _NO_CLASS = -100  # torch's default for ignore_index
 
 @implements(ClassLoss)
 def class_loss(node: ClassLoss, ctx: Context) -> Expr:
-    weight = ctx.optional(node.class_weights)
+    weights, weight = node.class_weights, None
+    if weights is not None:  # torch has no gradient for them
+        data = weights.data
+        weight = (
+            ctx.buffer(data, "class_weights") if data else ctx.tensor(weights).detach()
+        )
     ignored = _NO_CLASS if node.ignore_index is None else node.ignore_index
     return (F.cross_entropy if node.from_logits else F.nll_loss)(
         ctx.tensor(node.scores),
         ctx.tensor(node.target),
-        weight=weight and weight.detach(),  # torch has no gradient for it
+        weight=weight,
         ignore_index=unless(ignored, _NO_CLASS),
         reduction=unless(node.reduction, "mean"),
     )
