@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+
+from onnx_import.ir.dtypes import DType
+from onnx_import.ir.nodes.fused import DotProductAttention
+from tests.harness import check, each
+from tests.passes.fusing import assert_not_fused, formula, simplified
+
+QKV = "float[N,2,L,4] q, float[N,2,S,4] k, float[N,2,S,3] v"
+STATIC = "float[1,2,3,4] q, float[1,2,3,4] k, float[1,2,3,4] v"
+NUMBERS = {"two": 2, "one": 1, "zero": 0, "root": 0.5**0.5, "odd": 0.3, "last": [3]}
+NUMBERS |= {"lowest": -3.4028234663852886e38, "low": -1e4, "i0": [0], "i2": [2]}
+SWAP = "t = Transpose<perm=[0,1,3,2]>(k) "
+PRODUCT = SWAP + "r = MatMul(q, t) "
+SCALED = PRODUCT + "u = Div(r, two) "
+END = " p = Softmax(s) y = MatMul(p, v)"
+GUARDED = " p = Softmax(s) n = IsNaN(p) g = Where(n, zero, p) y = MatMul(g, v)"
+HIDDEN = {"hidden": np.float32(-np.inf)}
+KEEP = {"keep": [[True, False, True], [False] * 3, [True] * 3]}
+SQUARE = "size = Shape<start=-2>(u) "
+ONES = SQUARE + "ones = Expand(one, size) "
+
+
+def case(name, body, x=QKV, changes=None, **options):
+    return formula(name, body, x, constants=NUMBERS | (changes or {}), **options)
+
+
+def masked(name, body, **options):
+    inputs = STATIC + ", bool[3,3] keep"
+    return case(name, SCALED + body, inputs, inputs=KEEP, weights=HIDDEN, **options)
+
+
+def stored(name, table, body="s = Where(table, u, lowest)"):
+    return case(name, SCALED + body + END, STATIC, weights={"table": table})
+
+
+def grouped(name, axis, copies):
+    repeat = "".join(
+        f"{x}1 = Unsqueeze({x}0, axis) {x}2 = Expand({x}1, copies) "
+        f"{x} = Reshape({x}2, heads) "
+        for x in "kv"
+    )
+    changes = {"axis": [axis], "copies": copies, "heads": [1, 6, 5, 4]}
+    inputs = "float[1,6,3,4] q, float[1,2,5,4] k0, float[1,2,5,4] v0"
+    return case(name, repeat + SCALED + "s = Identity(u)" + END, inputs, changes)
+
+
+FUSED = [
+    (case("divided", PRODUCT + "s = Div(r, two)" + END), {}),
+    (case("unscaled", SWAP + "s = MatMul(q, t)" + END), {"scale": 1.0}),
+    (case("query_scaled", SWAP + "a = Mul(odd, q) s = MatMul(a, t)" + END), {"scale": 0.3}),
+    (case("split", SWAP + "a = Mul(q, root) b = Mul(t, root) s = MatMul(a, b)" + END), {}),
+    (
+        case("matrices", "s = MatMul(q, t)" + END, "float[L,4] q, float[4,S] t, float[S,3] v"),
+        {"scale": 1.0},
+    ),
+    (
+        case(
+            "dynamic_head_size",
+            PRODUCT + "d = Shape<start=3>(q) f = Cast<to=1>(d) h = Sqrt(f) s = Div(r, h)" + END,
+            QKV.replace(",4]", ",D]"),
+        ),
+        {},
+    ),
+    (
+        case(
+            "key_through_matrices",
+            """m = Reshape(k, merged) w = Transpose<perm=[0,2,1]>(m)
+            t = Reshape(w, split) r = MatMul(q, t) s = Div(r, two)""" + END,
+            STATIC,
+            {"merged": [-1, 3, 4], "split": [1, 2, 4, 3]},
+        ),
+        {},
+    ),
+    (case("added", SCALED + "s = Add(m, u)" + END, QKV + ", float[S] m"), {"mask": DType.FLOAT32}),
+    (
+        case(
+            "bias_and_mask",
+            SCALED + "a = Add(u, b) s = Add(a, m)" + END,
+            QKV + ", float[2,L,S] b, float[N,1,1,S] m",
+        ),
+        {"mask": DType.FLOAT32},
+    ),
+    (masked("guarded", "m = Where(keep, zero, hidden) s = Add(u, m)" + GUARDED), {"mask": DType.BOOL}),
+    (masked("inverted", "s = Where(keep, hidden, u)" + GUARDED), {"mask": DType.BOOL}),
+    (masked("finite_row_attends_evenly", "s = Where(keep, u, lowest)" + END), {"mask": DType.FLOAT32}),
+    (
+        case(
+            "triangle",
+            SCALED + ONES + "l = Trilu<upper=0>(ones) e = Equal(l, zero) "
+            "m = Where(e, lowest, zero) s = Add(u, m)" + END,
+        ),
+        {"causal": True},
+    ),
+    (
+        case(
+            "triangle_without_diagonal",
+            SCALED + SQUARE + "f = Expand(lowest, size) m = Trilu(f) s = Add(u, m)" + END,
+        ),
+        {"mask": DType.FLOAT32},
+    ),
+    (stored("stored_triangle", np.tri(3, dtype=bool)), {"causal": True}),
+    (stored("stored_upper_triangle", np.tri(3, dtype=bool).T), {"mask": DType.FLOAT32}),
+    (stored("keeps_everything", np.ones((3, 1), bool)), {}),
+    (grouped("grouped", 2, [1, 2, 3, 5, 4]), {"grouped": True}),
+    (grouped("tiled_heads", 1, [1, 3, 2, 5, 4]), {}),
+]
+
+
+@pytest.mark.parametrize("case, fields", FUSED, ids=[case.name for case, _ in FUSED])
+def test_fused(case, fields):
+    node = simplified(case.proto()).outputs[0].producer
+    assert isinstance(node, DotProductAttention)
+    found = {"scale": node.scale, "causal": node.causal, "grouped": node.grouped}
+    found["mask"] = node.mask and node.mask.dtype
+    assert {name: value for name, value in found.items() if value} == fields
+    check(case)
+
+
+@each(
+    case("over_queries", SCALED + "p = Softmax<axis=2>(u) y = MatMul(p, v)"),
+    case("weights_are_output", SCALED + "s = Identity(u)" + END, outputs="y, p"),
+    case("negative_scale", SCALED + "s = Identity(u)" + END, changes={"two": -2}),
+    case("scaled_mask", PRODUCT + "a = Add(r, m) s = Div(a, two)" + END, QKV + ", float[S] m"),
+    case("mask_adds_batches", SCALED + "s = Add(u, m)" + END, STATIC + ", float[5,1,3,3] m"),
+    masked("mild_fill", "s = Where(keep, u, low)" + END),
+)
+def test_near_miss(case):
+    assert_not_fused(case, "DotProductAttention")
+
+
+def test_code(snapshot):
+    check(grouped("grouped", 2, [1, 2, 3, 5, 4]), snapshot)
