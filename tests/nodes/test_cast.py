@@ -41,7 +41,7 @@ def check_by_reference(text, **feed):
             n = Cast<to=22>(x)
             b = Cast<to=6>(n)
         }""",
-        inputs={"x": [0.5, 2.5, -1.5, 2.7, 9, 1000]},
+        inputs={"x": [0.5, 2.5, -1.5, 2.7, 7, -8]},
     ),
     Case(
         "strings",
@@ -71,10 +71,14 @@ def test_every_pair_of_types(source):
     x = np.float32([1, 4, 3] if source.bits > 2 else [1] * 3).astype(source.numpy)
     model = parse(f"({name(source)}[3] x) => ({outputs}) {{ {body} }}", 28)
     exact = x.astype(np.float64)
-    expected = [
-        (exact.astype(np.int64) if t.is_integer else exact).astype(t.numpy)
-        for t in targets
-    ]
+
+    def converted(to):
+        if not to.is_integer:
+            return exact.astype(to.numpy)
+        fits = source.is_integer | (exact <= ml_dtypes.iinfo(to.numpy).max)
+        return np.where(fits, exact, 0).astype(np.int64).astype(to.numpy)
+
+    expected = list(map(converted, targets))
     assert_matches(model, [{"x": x}], expected=expected, tolerance=0)
 
 

@@ -43,7 +43,9 @@ class Cast(Node):
 
 @builder("Cast", "CastLike")
 def cast(raw: RawNode) -> Cast:
-    """Limits: floats round to the nearest 2- or 4-bit integer, as in onnxruntime."""
+    """Limits: floats round to the nearest 2- or 4-bit integer, as in onnxruntime.
+    Out of range, where ONNX defines no result, they give 0 as in its reference.
+    """
     if raw.op_type == "CastLike":
         to = raw.input(1).dtype
     elif raw.version < 6:

@@ -19,10 +19,14 @@ def saturate_to(x: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def wrap_to_bits(x: Tensor, bits: int, signed: bool) -> Tensor:
-    """Keep the low bits of each integer, in int8 or uint8. Floats are rounded first."""
-    if x.is_floating_point():
-        x = x.double() + x.double().sign() / 2
+    """Keep the low bits of each integer, in int8 or uint8.
+
+    A float is rounded, and gives 0 if it is out of range.
+    """
     lowest = -(2 ** (bits - 1)) if signed else 0
+    if x.is_floating_point():
+        x = (x.double() + x.double().sign() / 2).trunc()
+        x = x.where((x >= lowest) & (x < lowest + 2**bits), 0)
     wrapped = (x.long() - lowest) % 2**bits + lowest
     return wrapped.to(torch.int8 if signed else torch.uint8)
 
