@@ -2,7 +2,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from tests.harness import Case, check, each
+from tests.harness import Case, assert_matches, check, each
 
 X = "float[B,S,12] x"
 NORM = {"gamma": (12,), "beta": (12,), "bias": (12,)}
@@ -156,3 +156,19 @@ def test_layers(case, snapshot):
 )
 def test_values(case):
     check(case)
+
+
+def test_fused_nodes_rejoin_the_modules_of_their_neighbours():
+    fused = case(
+        "",
+        X,
+        """y = Attention<num_heads=2>(x, qkv, qkv_bias)
+        projected = MatMul(y, w)
+        out = com.microsoft.SkipLayerNormalization(projected, x, gamma, beta, bias)""",
+        weights={"qkv": (12, 36), "qkv_bias": (36,), "w": (12, 12), **NORM},
+    ).proto()
+    fused.graph.output[0].name = "out"
+    fused.graph.node[1].name = "/attention/dense/MatMul"
+    module = assert_matches(fused, tolerance=1e-4)
+    assert [name for name, _ in module.named_children()] == ["attention"]
+    assert module.attention.dense.bias is not None

@@ -19,12 +19,14 @@ from onnx_import.ir.passes import (
 )
 from onnx_import.ir.passes.dead_code import remove_dead_code
 from onnx_import.ir.passes.rewrite import Rewriter
+from onnx_import.ir.passes.scopes import restore_scopes
 from onnx_import.ir.passes.unused_results import remove_unused_results
 
 
 def simplify(graph: Graph, *, fuse: bool) -> None:
     remove_dead_code(graph)
     remove_unused_results(graph)
+    restore_scopes(graph)
     if not fuse:
         return
     rewriter = Rewriter(graph)

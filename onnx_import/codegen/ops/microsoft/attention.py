@@ -13,6 +13,7 @@ from onnx_import.ir.nodes.microsoft.attention import (
 
 @implements(PaddingBias)
 def padding_bias(node: PaddingBias, ctx: Context) -> Expr:
+    ctx.suggest(node.mask, "lengths" if node.mask.rank == 1 else "tokens")
     mask, key = ctx.tensor(node.mask), ctx.tensor(node.key)
     return ctx.helper("padding_bias")(mask, key, fill=unless(node.fill, DEFAULT_FILL))
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.graph import Value, constant
 from onnx_import.ir.nodes.matmul import Linear
-from onnx_import.ir.nodes.microsoft.norms import DOMAIN, add_optional
+from onnx_import.ir.nodes.microsoft.norms import DOMAIN, add_optional, with_layer_bias
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
 
@@ -23,7 +23,7 @@ _PARAMETERS = {
 
 @builder("Gelu", "BiasGelu", "FastGelu", domain=DOMAIN)
 def gelu(raw: RawNode) -> Value:
-    x = add_optional(raw, raw.input(0), raw.optional(1))
+    x = with_layer_bias(raw, raw.optional(1))
     return raw.op(
         "Gelu", x, approximate="tanh" if raw.op_type == "FastGelu" else "none"
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
 
@@ -13,6 +14,21 @@ DOMAIN = "com.microsoft"
 
 def add_optional(raw: RawNode, x: Value, term: Value | None) -> Value:
     return x if term is None else raw.op("Add", x, term)
+
+
+def with_layer_bias(raw: RawNode, bias: Value | None) -> Value:
+    """The first input plus the bias that the optimizer took from the layer before.
+
+    A fused node has no scope. The bias goes back into that layer, the rest beside it.
+    """
+    x, origin = raw.input(0), raw.origin
+    if origin.scope or not isinstance(x.producer, Linear):
+        return add_optional(raw, x, bias)
+    scope = x.producer.origin.scope
+    raw.origin = origin._replace(scope=scope)
+    x = add_optional(raw, x, bias)
+    raw.origin = origin._replace(scope=scope[:-1])
+    return x
 
 
 def _inverse_root(raw: RawNode, x: Value, axes: Value, epsilon: float) -> Value:
@@ -39,10 +55,7 @@ def simplified_layer_norm(raw: RawNode) -> list[Value]:
 
 @builder("SkipLayerNormalization", domain=DOMAIN)
 def skip_layer_norm(raw: RawNode) -> list[Value | None]:
-    # The bias comes first, so that it joins the nn.Linear that it was taken from.
-    total = raw.op(
-        "Add", add_optional(raw, raw.input(0), raw.optional(4)), raw.input(1)
-    )
+    total = raw.op("Add", with_layer_bias(raw, raw.optional(4)), raw.input(1))
     has_statistics = raw.has_output(1) or raw.has_output(2)
     y, *statistics = raw.owner.call(
         "LayerNormalization",
@@ -56,9 +69,7 @@ def skip_layer_norm(raw: RawNode) -> list[Value | None]:
 
 @builder("SkipSimplifiedLayerNormalization", domain=DOMAIN)
 def skip_simplified_layer_norm(raw: RawNode) -> list[Value | None]:
-    total = raw.op(
-        "Add", add_optional(raw, raw.input(0), raw.optional(3)), raw.input(1)
-    )
+    total = raw.op("Add", with_layer_bias(raw, raw.optional(3)), raw.input(1))
     epsilon = raw.float("epsilon", 1e-12)
     y = raw.op("RMSNormalization", total, raw.input(2), epsilon=epsilon)
     if not (raw.has_output(1) or raw.has_output(2)):
