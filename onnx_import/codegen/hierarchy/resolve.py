@@ -27,6 +27,7 @@ from onnx_import.codegen.python.statements import (
 )
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.dtypes import DType
+from onnx_import.ir.nodes.size_list import SizeList
 from onnx_import.ir.sizes import Symbol
 from onnx_import.ir.types import TensorType
 
@@ -113,7 +114,8 @@ class _Resolver:
                     visible.carriers[symbol] = var, axis
             if not isinstance(value.type, TensorType):
                 continue
-            kinds = ["device"] * (value.dtype is not DType.STRING)
+            is_list = isinstance(value.producer, SizeList)
+            kinds = ["device"] * (value.dtype is not DType.STRING and not is_list)
             for kind in kinds + ["dtype"] * self.ctx.precision.follows(value):
                 visible.newest[kind] = var
                 visible.oldest.setdefault(kind, var)

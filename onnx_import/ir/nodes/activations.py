@@ -142,6 +142,8 @@ def prelu(raw: RawNode) -> PRelu:
     x, slope = raw.input(0), raw.input(1)
     # Before opset 7, a vector went with the channels rather than with the last axis.
     is_legacy = raw.version < 7 and slope.rank == 1 and x.rank != 1
+    if is_legacy and x.static_shape and slope.dim(0) not in (1, x.dim(1)):
+        is_legacy = False  # it fits only the last axis
     return PRelu(x=x, slope=slope, per_channel=is_legacy or _is_per_channel(x, slope))
 
 

@@ -164,7 +164,7 @@ def _standard_mask(raw: RawNode, query: Value, key: Value) -> tuple[Value | None
 
 @builder("FlexAttention", domain="ai.onnx.preview")
 def flex_attention(raw: RawNode) -> Sequence[Value | None]:
-    if raw.has("score_mod") or raw.has("prob_mod") or raw.has("softmax_precision"):
+    if list(filter(raw.has, ["score_mod", "prob_mod", "softmax_precision"])):
         return raw.expand()
     query, key, value = raw.input(0), raw.input(1), raw.input(2)
     scale = raw.float("scale", None)

@@ -22,7 +22,7 @@ from onnx_import.ir.types import TensorType, tensor_type
 
 @builder("Constant")
 def constant_node(raw: RawNode) -> Value:
-    forms = [name for name in raw.attributes if "value" in name]
+    forms = list(filter(raw.has, raw.schema.attributes if raw.schema else ()))
     if len(forms) != 1:
         raise InvalidModelError("it needs exactly one value attribute")
     form = forms[0]
