@@ -62,8 +62,8 @@ def test_decision_path():
 def test_text():
     texts = np.array(["The first text, here.", "and the second one", "One: the text"])
     compare(
-        make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), svm.LinearSVC()),
-        [0, 1, 0],
+        make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), linear_model.Ridge()),
+        [0.0, 1.0, 0.5],
         texts.astype(object),
         initial_types=[("X", StringTensorType([None, 1]))],
         options={TfidfVectorizer: {"locale": "C"}},
