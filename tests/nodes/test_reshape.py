@@ -78,15 +78,10 @@ def test_code(case, snapshot):
 
 @each(
     Case(
-        "empty_batch",
-        "(float[N,4,6] x) => (y) { y = Reshape(x, s) }",
-        weights={"s": [0, 8, -1]},
+        "empty_grows",
+        "(float[N,2] x) => (y) { y = Reshape(x, s) }",
+        weights={"s": [0, 2, 4]},
         sizes=[{"N": 0}],
-    ),
-    Case(
-        "empty_batch_computed",
-        "(float[0,4,6] x, int64[3] s) => (y) { y = Reshape(x, s) }",
-        inputs={"s": [0, 8, -1]},
     ),
     Case(
         "squeeze_computed",

@@ -25,7 +25,7 @@ class Program:
 
     def __init__(self, draw, dtype="float", min_rank=1):
         self.draw = draw
-        self.filled = []  # values for which ONNX defines no result if they are empty
+        self.filled = []  # must not be empty: see the limits of their readers
         self.rank = draw(st.integers(min_rank, 3))
         self.shape = [draw(SIZES | st.just(name)) for name in "ABC"[: self.rank]]
         self.inputs = [f"{dtype}{self.shape or ''} x".replace("'", "")]

@@ -50,17 +50,13 @@ def reshape(node: Reshape, ctx: Context) -> Expr:
         return x.reshape(shape_argument(node.shape, ctx))
     if node.x.dtype is not DType.STRING and (relative := _regroup(x, target, node)):
         return relative
-    if -1 in target and any(isinstance(dim, Size) for dim in target):
-        free = node.output.dim(target.index(-1))
-        if isinstance(free, int):  # torch cannot work it out for an empty batch
-            target = [free if dim == -1 else dim for dim in target]
     sizes = [
         binary(ctx.dim(dim), "or", x.shape[axis])
         if isinstance(dim, Size) and node.may_copy(axis, dim)
         else ctx.dim(dim)
         for axis, dim in enumerate(target)
     ]
-    return x.reshape(*(sizes or [()]))
+    return x.reshape(*sizes) if sizes else x.reshape(())
 
 
 def _regroup(x: Expr, target: list[Dim], node: Reshape) -> Expr | None:
@@ -78,7 +74,13 @@ def _regroup(x: Expr, target: list[Dim], node: Reshape) -> Expr | None:
         if short is new and (target[axis] == -1 or math.prod(group) == new[axis]):
             return x.flatten(axis) if is_last else x.flatten(axis, axis + extra)
         sizes = target[axis : axis + extra + 1]
-        if short is old and all(isinstance(dim, int) for dim in sizes):
+        # An empty tensor can take a shape that is no regrouping.
+        may_fit = (
+            -1 in sizes
+            or isinstance(short[axis], Size)
+            or math.prod(group) == short[axis]
+        )
+        if short is old and may_fit and all(isinstance(dim, int) for dim in sizes):
             return x.unflatten(-1 if is_last else axis, tuple(sizes))
     return None
 

@@ -42,8 +42,9 @@ def slice_tensor(node: Slice, ctx: Context) -> Expr:
 
 
 def _apply_cuts(x: Expr, rank: int | None, cuts: list[Cut], ctx: Context) -> Expr:
-    def bounds(cut: Cut) -> list[Any]:
-        return [None if dim is None else ctx.dim(dim) for dim in (cut.start, cut.stop)]
+    def bounds(cut: Cut) -> tuple[Any, Any]:
+        start, stop = (None if d is None else ctx.dim(d) for d in (cut.start, cut.stop))
+        return start, stop
 
     forward = {
         cut.axis: slice(*bounds(cut), None if cut.step == 1 else cut.step)

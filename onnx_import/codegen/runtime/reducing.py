@@ -1,20 +1,19 @@
 """Reductions that torch lacks, or has with other limits."""
 
 import math
-from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 
-def largest(x: Tensor, dim: Sequence[int], keepdim: bool = False) -> Tensor:
+def largest(x: Tensor, dim: tuple[int, ...], keepdim: bool = False) -> Tensor:
     """Like amax, but the maximum of nothing is the lowest value of the type."""
     if x.numel():
         return x.amax(dim, keepdim)
     return torch.full_like(x.sum(dim, keepdim), value_range(x)[0], dtype=x.dtype)
 
 
-def smallest(x: Tensor, dim: Sequence[int], keepdim: bool = False) -> Tensor:
+def smallest(x: Tensor, dim: tuple[int, ...], keepdim: bool = False) -> Tensor:
     """Like amin, but the minimum of nothing is the highest value of the type."""
     if x.numel():
         return x.amin(dim, keepdim)
@@ -29,14 +28,14 @@ def value_range(x: Tensor) -> tuple[float, float]:
     return torch.iinfo(x.dtype).min, torch.iinfo(x.dtype).max
 
 
-def product(x: Tensor, dim: Sequence[int], keepdim: bool = False) -> Tensor:
+def product(x: Tensor, dim: tuple[int, ...], keepdim: bool = False) -> Tensor:
     """Like prod, over several axes."""
     for axis in sorted({axis % x.ndim for axis in dim}, reverse=True):
         x = x.prod(axis, keepdim, dtype=x.dtype)
     return x
 
 
-def integer_mean(x: Tensor, dim: Sequence[int], keepdim: bool = False) -> Tensor:
+def integer_mean(x: Tensor, dim: tuple[int, ...], keepdim: bool = False) -> Tensor:
     """The mean, rounded toward zero."""
     count = max(math.prod([x.shape[axis] for axis in dim]), 1)
     return x.sum(dim, keepdim).div(count, rounding_mode="trunc").to(x.dtype)

@@ -7,6 +7,7 @@ from typing import Any
 from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.nodes.size_list import single_size
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
 from onnx_import.ir.sizes import Dim, Size
@@ -154,7 +155,7 @@ class TopK(Node):
         shape: list[Dim | None] | None = None
         if self.x.shape is not None:
             shape = list(self.x.shape)
-            shape[self.x.axis(self.axis)] = (self.k.dims or [None])[0]
+            shape[self.x.axis(self.axis)] = single_size(self.k)
         return [tensor_type(self.x.dtype, shape), tensor_type(DType.INT64, shape)]
 
 

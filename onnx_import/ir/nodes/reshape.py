@@ -133,6 +133,8 @@ class Reshape(Rearrangement):
 
 @builder("Reshape")
 def reshape(raw: RawNode) -> Reshape:
+    """Limits: a size of 0 that was computed from an empty input's own sizes stays 0,
+    as in PyTorch, and does not copy the size of another axis."""
     x, target = raw.input(0), raw.parameter("shape", 1) or raw.input(1)
     zero_copies = not raw.flag("allowzero")
     if zero_copies and (dims := target.dims) is not None and 0 in dims:

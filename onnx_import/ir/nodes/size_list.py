@@ -40,12 +40,19 @@ def size_list(raw: RawNode, vector: Value) -> Value:
     return raw.add(SizeList(items=tuple(items)))
 
 
+def single_size(value: Value) -> Dim | None:
+    """The only element of `value`, unless it is computed."""
+    return value.dims[0] if value.dims else None
+
+
 def known_sizes(vector: Value) -> list[Dim | None] | None:
     """The elements of a vector, with None for each that is computed."""
     if isinstance(vector.producer, SizeList):
-        return [(item.dims or [None])[0] for item in vector.producer.items]
+        return [single_size(item) for item in vector.producer.items]
     count = length(vector)
-    return None if count is None else list(vector.dims or [None] * count)
+    if count is None:
+        return None
+    return [None] * count if vector.dims is None else [*vector.dims]
 
 
 def known_shape(vector: Value) -> list[Dim | None] | None:

@@ -7,6 +7,7 @@ from onnx_import.ir import sizes
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Value, constant
 from onnx_import.ir.nodes.indexing import require_integers
+from onnx_import.ir.nodes.size_list import single_size
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
 from onnx_import.ir.sizes import Dim
@@ -23,7 +24,7 @@ class OneHot(Node):
         if self.indices.shape is None:
             return TensorType(self.values.dtype)
         shape: list[Dim | None] = list(self.indices.shape)
-        shape.insert(self.indices.axis(self.axis, 1), (self.depth.dims or [None])[0])
+        shape.insert(self.indices.axis(self.axis, 1), single_size(self.depth))
         return tensor_type(self.values.dtype, shape)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.nodes.size_list import single_size
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
 from onnx_import.ir.sizes import Dim
@@ -36,7 +37,7 @@ class DFT(Node):
     def _output_length(self, size: Dim) -> Dim | None:
         if self.length is None and self.inverse and self.onesided:
             return 2 * (size - 1) if isinstance(size, int) else None
-        points = size if self.length is None else (self.length.dims or [None])[0]
+        points = size if self.length is None else single_size(self.length)
         if points is None or self.inverse or not self.onesided:
             return points
         return points // 2 + 1
@@ -92,7 +93,7 @@ class Window(Node):
     dtype: DType
 
     def infer(self) -> TensorType:
-        return TensorType(self.dtype, ((self.size.dims or [None])[0],))
+        return TensorType(self.dtype, (single_size(self.size),))
 
 
 @builder("HannWindow", "HammingWindow", "BlackmanWindow")

@@ -8,7 +8,6 @@ Outputs:
 """
 
 import math
-from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -22,7 +21,7 @@ def value_range(x: Tensor) -> tuple[float, float]:
     return torch.iinfo(x.dtype).min, torch.iinfo(x.dtype).max
 
 
-def largest(x: Tensor, dim: Sequence[int], keepdim: bool = False) -> Tensor:
+def largest(x: Tensor, dim: tuple[int, ...], keepdim: bool = False) -> Tensor:
     """Like amax, but the maximum of nothing is the lowest value of the type."""
     if x.numel():
         return x.amax(dim, keepdim)
