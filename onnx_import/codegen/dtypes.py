@@ -50,7 +50,10 @@ def python_values(array: Array) -> Any:
     """Like `tolist`, with each float32 as the shortest decimal that rounds to it."""
     dtype = DType.of(array.dtype)
     if dtype is DType.FLOAT32:
-        return array.astype(str).astype(numpy.float64).tolist()
+        # The largest float's shortest decimal lies above it, which torch refuses.
+        is_limit = numpy.abs(array) == numpy.finfo(numpy.float32).max
+        shortest = array.astype(str).astype(numpy.float64)
+        return numpy.where(is_limit, array, shortest).tolist()
     if dtype.bits < 8 or dtype.is_float:
         return array.astype(numpy.float64 if dtype.is_float else numpy.int64).tolist()
     return array.tolist()

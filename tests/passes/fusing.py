@@ -50,7 +50,8 @@ def leaves(*pairs):
 
 
 def assert_leaves(case, expected):
-    assert kinds(case) == expected
+    found = kinds(case)
+    assert found == expected, found
     check(case)
 
 

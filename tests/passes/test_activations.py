@@ -20,7 +20,16 @@ def case(name, body, changes=None, **options):
 
 @leaves(
     (case("gelu", ERF), "Gelu"),
-    (case("gelu_double", ERF, {"dtype": "double"}, x="double[0] x", expected=lambda x: [x]), "Gelu"),
+    (
+        case(
+            "gelu_double",
+            ERF,
+            {"dtype": "double"},
+            x="double[0] x",
+            expected=lambda x: [x],
+        ),
+        "Gelu",
+    ),
     (
         case(
             "gelu_by_products",

@@ -48,16 +48,30 @@ def grouped(name, axis, copies):
 FUSED = [
     (case("divided", PRODUCT + "s = Div(r, two)" + END), {}),
     (case("unscaled", SWAP + "s = MatMul(q, t)" + END), {"scale": 1.0}),
-    (case("query_scaled", SWAP + "a = Mul(odd, q) s = MatMul(a, t)" + END), {"scale": 0.3}),
-    (case("split", SWAP + "a = Mul(q, root) b = Mul(t, root) s = MatMul(a, b)" + END), {}),
     (
-        case("matrices", "s = MatMul(q, t)" + END, "float[L,4] q, float[4,S] t, float[S,3] v"),
+        case("query_scaled", SWAP + "a = Mul(odd, q) s = MatMul(a, t)" + END),
+        {"scale": 0.3},
+    ),
+    (
+        case(
+            "split", SWAP + "a = Mul(q, root) b = Mul(t, root) s = MatMul(a, b)" + END
+        ),
+        {},
+    ),
+    (
+        case(
+            "matrices",
+            "s = MatMul(q, t)" + END,
+            "float[L,4] q, float[4,S] t, float[S,3] v",
+        ),
         {"scale": 1.0},
     ),
     (
         case(
             "dynamic_head_size",
-            PRODUCT + "d = Shape<start=3>(q) f = Cast<to=1>(d) h = Sqrt(f) s = Div(r, h)" + END,
+            PRODUCT
+            + "d = Shape<start=3>(q) f = Cast<to=1>(d) h = Sqrt(f) s = Div(r, h)"
+            + END,
             QKV.replace(",4]", ",D]"),
         ),
         {},
@@ -66,13 +80,17 @@ FUSED = [
         case(
             "key_through_matrices",
             """m = Reshape(k, merged) w = Transpose<perm=[0,2,1]>(m)
-            t = Reshape(w, split) r = MatMul(q, t) s = Div(r, two)""" + END,
+            t = Reshape(w, split) r = MatMul(q, t) s = Div(r, two)"""
+            + END,
             STATIC,
             {"merged": [-1, 3, 4], "split": [1, 2, 4, 3]},
         ),
         {},
     ),
-    (case("added", SCALED + "s = Add(m, u)" + END, QKV + ", float[S] m"), {"mask": DType.FLOAT32}),
+    (
+        case("added", SCALED + "s = Add(m, u)" + END, QKV + ", float[S] m"),
+        {"mask": DType.FLOAT32},
+    ),
     (
         case(
             "bias_and_mask",
@@ -81,9 +99,15 @@ FUSED = [
         ),
         {"mask": DType.FLOAT32},
     ),
-    (masked("guarded", "m = Where(keep, zero, hidden) s = Add(u, m)" + GUARDED), {"mask": DType.BOOL}),
+    (
+        masked("guarded", "m = Where(keep, zero, hidden) s = Add(u, m)" + GUARDED),
+        {"mask": DType.BOOL},
+    ),
     (masked("inverted", "s = Where(keep, hidden, u)" + GUARDED), {"mask": DType.BOOL}),
-    (masked("finite_row_attends_evenly", "s = Where(keep, u, lowest)" + END), {"mask": DType.FLOAT32}),
+    (
+        masked("finite_row_attends_evenly", "s = Where(keep, u, lowest)" + END),
+        {"mask": DType.FLOAT32},
+    ),
     (
         case(
             "triangle",
@@ -95,7 +119,10 @@ FUSED = [
     (
         case(
             "triangle_without_diagonal",
-            SCALED + SQUARE + "f = Expand(lowest, size) m = Trilu(f) s = Add(u, m)" + END,
+            SCALED
+            + SQUARE
+            + "f = Expand(lowest, size) m = Trilu(f) s = Add(u, m)"
+            + END,
         ),
         {"mask": DType.FLOAT32},
     ),
@@ -121,8 +148,16 @@ def test_fused(case, fields):
     case("over_queries", SCALED + "p = Softmax<axis=2>(u) y = MatMul(p, v)"),
     case("weights_are_output", SCALED + "s = Identity(u)" + END, outputs="y, p"),
     case("negative_scale", SCALED + "s = Identity(u)" + END, changes={"two": -2}),
-    case("scaled_mask", PRODUCT + "a = Add(r, m) s = Div(a, two)" + END, QKV + ", float[S] m"),
-    case("mask_adds_batches", SCALED + "s = Add(u, m)" + END, STATIC + ", float[5,1,3,3] m"),
+    case(
+        "scaled_mask",
+        PRODUCT + "a = Add(r, m) s = Div(a, two)" + END,
+        QKV + ", float[S] m",
+    ),
+    case(
+        "mask_adds_batches",
+        SCALED + "s = Add(u, m)" + END,
+        STATIC + ", float[5,1,3,3] m",
+    ),
     masked("mild_fill", "s = Where(keep, u, low)" + END),
 )
 def test_near_miss(case):

@@ -37,7 +37,9 @@ COLUMN = case("column", grid("rows", "last") + FILLED)
 SELECTED = formula("selected", "z = Neg(x) " + FOUND + "y = GatherND(x, indices)")
 ASSIGNED = formula(
     "assigned",
-    "z = Neg(x) " + FOUND + """count = Shape<end=1>(indices) flat = Reshape(z, last)
+    "z = Neg(x) "
+    + FOUND
+    + """count = Shape<end=1>(indices) flat = Reshape(z, last)
     u = Slice(flat, i0, count) y = ScatterND(x, indices, u)""",
     constants=NUMBERS,
 )
@@ -46,7 +48,10 @@ ASSIGNED = formula(
 @leaves(
     (COLUMN, "SliceAssignment"),
     (
-        case("run", "some = Slice(all_columns, i1, last) " + grid("rows", "some") + FILLED),
+        case(
+            "run",
+            "some = Slice(all_columns, i1, last) " + grid("rows", "some") + FILLED,
+        ),
         "SliceAssignment",
     ),
     (stored("stored_rows", [[0], [2], [4]]), "SliceAssignment"),
@@ -73,7 +78,9 @@ ASSIGNED = formula(
     (
         case(
             "gathered",
-            "some = Range(one, m, one) " + grid("rows", "some") + "y = GatherND(x, indices)",
+            "some = Range(one, m, one) "
+            + grid("rows", "some")
+            + "y = GatherND(x, indices)",
         ),
         "Slice",
     ),
@@ -90,7 +97,9 @@ ASSIGNED = formula(
     (
         formula(
             "selected_and_assigned",
-            "z = Neg(x) " + FOUND + "u = GatherND(z, indices) y = ScatterND(x, indices, u)",
+            "z = Neg(x) "
+            + FOUND
+            + "u = GatherND(z, indices) y = ScatterND(x, indices, u)",
         ),
         "Neg Less MaskedSelection MaskedAssignment",
     ),

@@ -18,14 +18,22 @@ def roll(name, axis):
     return case(name, body + f"y = Concat<axis={axis}>(a, b)")
 
 
-STACK = case("stack", "a = Unsqueeze(x, i1) b = Unsqueeze(x, i1) y = Concat<axis=1>(a, b)")
+STACK = case(
+    "stack", "a = Unsqueeze(x, i1) b = Unsqueeze(x, i1) y = Concat<axis=1>(a, b)"
+)
 
 
 @leaves(
     (case("times_one", "a = Mul(one, x) y = Relu(a)"), "Relu"),
     (case("zero_minus", "y = Sub(zero, x)"), "Sub"),
     (case("signed_zero", "y = Add(x, zero)"), "Add"),
-    (case("zeros_like", "s = Shape(x) z = ConstantOfShape(s) a = Add(x, z) y = Relu(a)"), "Relu"),
+    (
+        case(
+            "zeros_like",
+            "s = Shape(x) z = ConstantOfShape(s) a = Add(x, z) y = Relu(a)",
+        ),
+        "Relu",
+    ),
     (
         case(
             "ones_that_broadcast",
@@ -35,7 +43,11 @@ STACK = case("stack", "a = Unsqueeze(x, i1) b = Unsqueeze(x, i1) y = Concat<axis
         "Expand Mul",
     ),
     (
-        case("trained_one", 'y = Mul(x, "a.weight")', weights={"a.weight": np.float32([1])}),
+        case(
+            "trained_one",
+            'y = Mul(x, "a.weight")',
+            weights={"a.weight": np.float32([1])},
+        ),
         "Mul",
     ),
     (case("widened", "a = Cast<to=11>(x) b = Cast<to=1>(a) y = Relu(b)"), "Relu"),
@@ -45,7 +57,10 @@ STACK = case("stack", "a = Unsqueeze(x, i1) b = Unsqueeze(x, i1) y = Concat<axis
     (case("added_axis", "y = Reshape(x, copied)"), "Unsqueeze"),
     (case("unsqueezes", "a = Unsqueeze(x, i1) y = Unsqueeze(a, i3)"), "Unsqueeze"),
     (case("transposes", SWAPS), "Transpose"),
-    (scoped(case("transposes_of_two_modules", SWAPS), a="other"), "Transpose Transpose"),
+    (
+        scoped(case("transposes_of_two_modules", SWAPS), a="other"),
+        "Transpose Transpose",
+    ),
     (
         case(
             "carried_axis",
@@ -55,7 +70,12 @@ STACK = case("stack", "a = Unsqueeze(x, i1) b = Unsqueeze(x, i1) y = Concat<axis
     ),
     (case("index", "a = Slice(x, i1, i2, i2) y = Squeeze(a, i2)"), "Gather"),
     (case("slices", "a = Slice(x, i1, end, i0) y = Slice(a, i0, i2, i2)"), "Slice"),
-    (case("slices_of_one_axis", "a = Slice(x, i1, end, i2) y = Slice(a, i1, i2, i2)"), "Slice Slice"),
+    (
+        case(
+            "slices_of_one_axis", "a = Slice(x, i1, end, i2) y = Slice(a, i1, i2, i2)"
+        ),
+        "Slice Slice",
+    ),
     (roll("roll", 2), "Roll"),
     (roll("roll_of_unknown_length", 0), "Slice Slice Concat"),
     (STACK, "Stack"),

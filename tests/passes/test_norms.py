@@ -3,7 +3,14 @@ import numpy as np
 from tests.harness import check, each
 from tests.passes.fusing import assert_leaves, assert_not_fused, formula, leaves
 
-NUMBERS = {"two": 2, "eps": 1e-3, "zero": 0, "quarter": 0.25, "axes": [-1], "other": [1]}
+NUMBERS = {
+    "two": 2,
+    "eps": 1e-3,
+    "zero": 0,
+    "quarter": 0.25,
+    "axes": [-1],
+    "other": [1],
+}
 CENTRED = "m = ReduceMean(x, axes) d = Sub(x, m) "
 VARIANCE = CENTRED + "p = Pow(d, two) v = ReduceMean(p, axes) e = Add(v, eps) "
 LAYER = VARIANCE + "s = Sqrt(e) n = Div(d, s) a = Mul(n, w) y = Add(a, b)"
@@ -62,9 +69,15 @@ def test_fused(case, expected):
     case("fourth_power", LAYER, changes={"two": 4}),
     case("variance_of_other_axis", LAYER.replace("p, axes", "p, other")),
     case("variance_is_output", LAYER, outputs="y, v"),
-    case("epsilon_per_feature", LAYER.replace("v, eps", "v, f"), weights={"f": np.float32([1, 2, 3, 4])}),
+    case(
+        "epsilon_per_feature",
+        LAYER.replace("v, eps", "v, f"),
+        weights={"f": np.float32([1, 2, 3, 4])},
+    ),
     case("sum_is_no_mean", FLAX, changes={"quarter": 0.2}),
-    case("other_axis_restored", FLAX.replace("m, axes", "m, other"), x="float[N,4,4] x"),
+    case(
+        "other_axis_restored", FLAX.replace("m, axes", "m, other"), x="float[N,4,4] x"
+    ),
     groups("scaled_groups", [1, 2]),
 )
 def test_near_miss(case):

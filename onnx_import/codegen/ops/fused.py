@@ -9,9 +9,9 @@ from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
 from onnx_import.codegen.python.statements import Assign
 from onnx_import.ir.nodes.fused import (
+    ActivationInPlace,
     AddInPlace,
     DotProductAttention,
-    HardSwishInPlace,
     MaskedAssignment,
     MaskedSelection,
     MemoryFormat,
@@ -93,9 +93,9 @@ def scale_shift(node: ScaleShift, ctx: Context) -> Expr:
     return (x.mul_(scale) if node.in_place else x.mul(scale)).add_(bias)
 
 
-@implements(HardSwishInPlace)
-def hardswish_in_place(node: HardSwishInPlace, ctx: Context) -> Expr:
-    return F.hardswish(ctx.tensor(node.x), inplace=True)
+@implements(ActivationInPlace)
+def activation_in_place(node: ActivationInPlace, ctx: Context) -> Expr:
+    return getattr(F, node.op.lower())(ctx.tensor(node.x), inplace=True)
 
 
 @implements(AddInPlace)

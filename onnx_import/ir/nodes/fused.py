@@ -83,7 +83,8 @@ class ScaleShift(Node):
     in_place: bool  # nothing else needs `x`
 
 
-class HardSwishInPlace(Node):
+class ActivationInPlace(Node):
+    op: str  # Relu or HardSwish
     x: Value  # nothing else needs it
 
 

@@ -17,11 +17,12 @@ from onnx_import.ir.nodes.fused import (
     SliceAssignment,
 )
 from onnx_import.ir.nodes.indexing import GatherND, NonZero, ScatterElements, ScatterND
-from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
+from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Squeeze, Transpose
 from onnx_import.ir.nodes.slicing import Concat, Cut, Gather, Slice
 from onnx_import.ir.passes.layout import sliced
 from onnx_import.ir.passes.pattern import operand_orders
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
+from onnx_import.ir.passes.uniform import fill_of
 from onnx_import.ir.passes.views import reshaped
 from onnx_import.ir.sizes import Dim, is_nonnegative
 from onnx_import.ir.types import tensor_type
@@ -121,10 +122,10 @@ def _is_whole(cut: Cut) -> bool:
     return cut[1:] == (None, None, 1)
 
 
-def _run_lengths(indices: Value, cuts: Sequence[Cut]) -> list[Dim] | None:
-    """The length of each cut that keeps its axis."""
+def _spans_one_axis_each(indices: Value, cuts: Sequence[Cut]) -> bool:
+    """Whether the grid has one long axis for each cut that is no single index."""
     lengths = [dim for dim in (indices.shape or ())[:-1] if dim != 1]
-    return lengths if len(lengths) == sum(cut.step != INDEX for cut in cuts) else None
+    return len(lengths) == sum(cut.step != INDEX for cut in cuts)
 
 
 def _bound(dim: Dim | None) -> Value | None:
@@ -149,24 +150,27 @@ def _assignment(x: Value, cuts: list[Cut], updates: Value) -> SliceAssignment | 
 @RULES.on(ScatterND)
 def slice_assignment(node: ScatterND, rewriter: Rewriter) -> Replacement:
     cuts = _grid_cuts(node.indices, node.x) if node.reduction == "none" else None
-    if not cuts or (lengths := _run_lengths(node.indices, cuts)) is None:
+    if not cuts or not _spans_one_axis_each(node.indices, cuts):
         return None
-    shape = [*lengths, *(node.x.shape or ())[len(cuts) :]]
-    return _assignment(node.x, cuts, reshaped(node.updates, shape, rewriter))
+    grid, updates = (node.indices.shape or ())[:-1], node.updates
+    if units := [axis for axis, dim in enumerate(grid) if dim == 1]:
+        updates = rewriter.add(Squeeze(x=updates, axes=constant(units)))
+    return _assignment(node.x, cuts, updates)
 
 
 @RULES.on(ScatterElements)
 def index_assignment(node: ScatterElements, rewriter: Rewriter) -> Replacement:
     x, source, axis = node.x, node.indices.producer, node.axis
     index = source.x if isinstance(source, Expand) else None
-    index = source.fill if isinstance(source, Full) else index
+    if (number := fill_of(node.indices)) is not None:
+        index = constant(int(number))
     if node.reduction != "none" or x.shape is None or index is None:
         return None
     if node.indices.shape != (*x.shape[:axis], 1, *x.shape[axis + 1 :]):
         return None
     if (cut := _as_cut(index, x, axis)) is None or cut.step != INDEX:
         return None
-    updates = reshaped(node.updates, x.shape[:axis] + x.shape[axis + 1 :], rewriter)
+    updates = rewriter.add(Squeeze(x=node.updates, axes=constant([axis])))
     return _assignment(x, [cut], updates)
 
 
@@ -216,7 +220,7 @@ def gathered_slices(node: GatherND, rewriter: Rewriter) -> Replacement:
     cuts = None if node.batch_dims else _grid_cuts(node.indices, node.x)
     if not cuts or node.output.shape is None or any(c.step == INDEX for c in cuts):
         return None
-    if _run_lengths(node.indices, cuts) is None:
+    if not _spans_one_axis_each(node.indices, cuts):
         return None
     return _taken(node.x, cuts, node.output.shape, rewriter)
 

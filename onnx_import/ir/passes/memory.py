@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Graph, Node, Role, Value
+from onnx_import.ir.graph import Graph, Node, Role, Value, constant
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
 from onnx_import.ir.nodes.fused import (
+    ActivationInPlace,
     AddInPlace,
-    HardSwishInPlace,
     MemoryFormat,
     ScaleShift,
 )
+from onnx_import.ir.nodes.norm import BatchNorm
 from onnx_import.ir.nodes.reshape import Transpose
 from onnx_import.ir.nodes.unary import Unary
 from onnx_import.ir.origin import Origin
-from onnx_import.ir.passes.pattern import operand_orders
+from onnx_import.ir.passes.pattern import Match, Var, fuses, operand_orders
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 
 RULES = Rules()
@@ -35,16 +36,25 @@ def scale_and_shift(node: Binary, rewriter: Rewriter) -> Replacement:
             continue
         for x, scale in operand_orders(product):
             if x.rank == 4 and _is_trained_number(scale) and _is_trained_number(bias):
-                in_place = isinstance(rewriter.local(x), HardSwishInPlace)
+                in_place = isinstance(rewriter.local(x), ActivationInPlace)
                 return ScaleShift(x=x, scale=scale, bias=bias, in_place=in_place)
     return None
 
 
 @RULES.on("HardSwish")
 def hardswish_in_place(node: Unary, rewriter: Rewriter) -> Replacement:
-    """Never on a layer's result, which a hook may hold."""
     is_own = isinstance(rewriter.local(node.x), ScaleShift)
-    return HardSwishInPlace(x=node.x) if is_own else None
+    return ActivationInPlace(op=node.op, x=node.x) if is_own else None
+
+
+@fuses(RULES, Var("x") + Var("x") * Var("gate"))
+def gated_residual(match: Match, rewriter: Rewriter) -> Replacement:
+    """One pass over the image instead of two, after squeeze-and-excitation."""
+    x, gate = match.x, match.gate
+    if x.rank != 4 or gate.rank != 4 or gate.shape[2:] != (1, 1) or gate.data:
+        return None
+    factor = rewriter.add(Binary(op="Add", a=constant(1, gate.dtype), b=gate))
+    return Binary(op="Mul", a=x, b=factor)
 
 
 def choose_layouts(graph: Graph) -> None:
@@ -66,7 +76,17 @@ def _for_depthwise_images(graph: Graph) -> None:
     stem_now = stem.replace(x=change.output).attach(stem.origin, stem.outputs)
     position = graph.nodes.index(stem)
     graph.nodes[position : position + 1] = [change, stem_now]
+    _rectify_in_place(graph)
     _restore_outputs(graph, rank=4)
+
+
+def _rectify_in_place(graph: Graph) -> None:
+    readers = graph.readers()
+    for position, node in enumerate(graph.nodes):
+        if isinstance(node, Unary) and node.op == "Relu" and len(readers[node.x]) == 1:
+            if isinstance(node.x.producer, BatchNorm):
+                relu = ActivationInPlace(op=node.op, x=node.x)
+                graph.nodes[position] = relu.attach(node.origin, node.outputs)
 
 
 def _for_upsampled_signals(graph: Graph) -> None:

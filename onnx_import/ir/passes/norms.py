@@ -132,7 +132,9 @@ def group_norm(match: Match, rewriter: Rewriter) -> Replacement:
     channels, (batch, groups) = shape[1], norm.x.shape[:2]
     if not (isinstance(channels, int) and isinstance(groups, int) and groups):
         return None
-    if channels % groups or batch != shape[0] or norm.may_be_single:
+    if channels % groups or batch != shape[0]:
+        return None
+    if channels == groups and norm.may_be_single:
         return None
     if match.result.producer.shape.dims != list(shape):
         return None
