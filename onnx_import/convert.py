@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import gc
 import os
 import tempfile
@@ -27,8 +28,12 @@ ModelSource: TypeAlias = str | os.PathLike[str] | onnx.ModelProto
 
 
 def prepare(model: ModelSource, options: Options) -> ModelFile:
-    """Load the model, and edit it as the options ask."""
+    """Load the model and its plugins, and edit it as the options ask."""
     file = load_model(model)
+    if options.plugins or options.stub_unknown:
+        from onnx_import.extensions import load_extensions
+
+        file = dataclasses.replace(file, extensions=load_extensions(options))
     keys = ("dims", "shapes", "rename", "inputs", "outputs")
     edits = {key: getattr(options, key) for key in keys}
     if not any(edits.values()):

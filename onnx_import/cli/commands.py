@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import importlib.util
 import json
 import os
@@ -17,6 +18,7 @@ from onnx_import.cli.flags import (
     conversion_flags,
     force_flag,
     options_from,
+    plugin_flag,
     verification_flags,
 )
 from onnx_import.errors import OnnxImportError
@@ -94,6 +96,8 @@ def convert(
         options=options,
     )
     _say(f"Wrote {paths.source} and {paths.weights}")
+    if options.stub_unknown:
+        _say(f"Fill in each function that is marked TODO in {paths.source}.")
     if verify:
         _verify(file, paths, options, samples, sizes)
     else:
@@ -104,6 +108,8 @@ def _next_steps(model: str, out_dir: Path, options: Options) -> str:
     command = ["onnx-import", "verify", model, str(out_dir)]
     if options.name != Options.name:
         command += ["--name", options.name]
+    for plugin in options.plugins:
+        command += ["--plugin", plugin]
     module, where = options.name, f", with {out_dir} on Python's path"
     if not out_dir.is_absolute() and all(map(str.isidentifier, out_dir.parts)):
         module, where = ".".join([*out_dir.parts, module]), ""
@@ -118,11 +124,13 @@ def _next_steps(model: str, out_dir: Path, options: Options) -> str:
 @click.argument("model")
 @click.argument("out_dir", metavar="DIR", type=_FOLDER)
 @click.option("--name", help="The name of the two files, if DIR holds several models.")
+@plugin_flag
 @verification_flags
 def verify(
     model: str,
     out_dir: Path,
     name: str | None,
+    plugins: tuple[str, ...],
     samples: Path | None,
     sizes: dict[str, int],
 ) -> None:
@@ -136,7 +144,7 @@ def verify(
     from onnx_import.output.source import recorded_options
 
     paths = find_output(out_dir, name)
-    options = recorded_options(paths.source)
+    options = dataclasses.replace(recorded_options(paths.source), plugins=plugins)
     _verify(prepare(model, options), paths, options, samples, sizes)
 
 

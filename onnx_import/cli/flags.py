@@ -62,6 +62,14 @@ force_flag = click.option(
     "--force", is_flag=True, help="Overwrite edited code and changed weights."
 )
 
+plugin_flag = click.option(
+    "--plugin",
+    "plugins",
+    metavar="MODULE",
+    multiple=True,
+    help="A module or .py file that registers custom operators. Repeatable.",
+)
+
 # One flag for each field of Options, under the field's name.
 conversion_flags = _together(
     click.option(
@@ -116,13 +124,7 @@ conversion_flags = _together(
         multiple=True,
         help="End the graph at this value. Repeatable.",
     ),
-    click.option(
-        "--plugin",
-        "plugins",
-        metavar="MODULE",
-        multiple=True,
-        help="A module or .py file that registers custom operators. Repeatable.",
-    ),
+    plugin_flag,
     click.option(
         "--stub-unknown",
         is_flag=True,

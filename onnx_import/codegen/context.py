@@ -47,6 +47,7 @@ class Context:
     training = SELF.training
 
     def __init__(self, graph: MainGraph) -> None:
+        self.graph = graph
         self.members = Members()
         self.checkpoint = Checkpoint(graph)
         self.precision = Precision(graph)

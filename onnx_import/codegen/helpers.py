@@ -9,7 +9,9 @@ from collections.abc import Iterable
 from importlib import resources
 from typing import NamedTuple
 
+from onnx_import.codegen.names import IMPORTS
 from onnx_import.codegen.python.expr import Name
+from onnx_import.errors import OptionError
 
 _DEFINITION = re.compile(r"^(?:def |class |(?=[A-Z_0-9]+ = ))(\w+)", re.MULTILINE)
 
@@ -19,10 +21,11 @@ class Helper(NamedTuple):
     source: str
     needs: tuple[str, ...] = ()  # other helpers
     imports: tuple[str, ...] = ()  # statements that import one name each
+    home: str = ""  # the text of its file
 
 
 class HelperName(Name):
-    """A use of a helper that is not in codegen/runtime, and so brings its own source."""
+    """A use of a helper, which brings its source along."""
 
     __slots__ = ("helper",)
 
@@ -44,6 +47,10 @@ def use(name: str) -> HelperName:
     return HelperName(find(name))
 
 
+def is_defined(name: str) -> bool:
+    return name in _files()
+
+
 def find(name: str) -> Helper:
     assert name in _files(), f"codegen/runtime defines no {name}"
     return definitions(_files()[name])[name]
@@ -57,9 +64,12 @@ def definitions(text: str) -> dict[str, Helper]:
         if isinstance(statement, ast.Import | ast.ImportFrom):
             module = getattr(statement, "module", None)
             for alias in statement.names:
-                if module and module.startswith("onnx_import"):
+                if module == "onnx_import.plugin":
+                    if alias.name in IMPORTS and not alias.asname:
+                        imports[alias.name] = IMPORTS[alias.name]
+                elif module and module.startswith("onnx_import."):
                     borrowed.add(alias.name)
-                else:
+                elif module != "onnx_import" and not getattr(statement, "level", 0):
                     line = (
                         f"from {module} " * bool(module)
                         + f"import {ast.unparse(alias)}"
@@ -71,7 +81,7 @@ def definitions(text: str) -> dict[str, Helper]:
             defined[ast.unparse(statement.targets[0])] = statement  # type: ignore[assignment]
     found = {}
     for name, statement in defined.items():
-        used = _globals_read(statement) - {name}
+        used = globals_read(statement) - {name}
         first = min(
             n.lineno for n in [statement, *getattr(statement, "decorator_list", [])]
         )
@@ -81,11 +91,12 @@ def definitions(text: str) -> dict[str, Helper]:
             re.sub(r"  # type: ignore(\[.*?\])?", "", source),
             tuple(sorted(used & (borrowed | defined.keys()))),
             tuple(imports[key] for key in sorted(used & imports.keys())),
+            text,
         )
     return found
 
 
-def _globals_read(statement: ast.AST) -> set[str]:
+def globals_read(statement: ast.AST) -> set[str]:
     names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
     local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     local |= {node.arg for node in ast.walk(statement) if isinstance(node, ast.arg)}
@@ -95,14 +106,19 @@ def _globals_read(statement: ast.AST) -> set[str]:
 def with_dependencies(used: Iterable[Helper]) -> list[Helper]:
     """Each helper once, after those that it needs."""
     ordered: dict[str, Helper] = {}
-    seen: set[str] = set()
+    seen: dict[str, Helper] = {}
 
     def visit(helper: Helper) -> None:
         if helper.name not in seen:
-            seen.add(helper.name)
+            seen[helper.name] = helper
             for name in helper.needs:
-                visit(find(name))
+                visit(definitions(helper.home).get(name) or find(name))
             ordered[helper.name] = helper
+        elif seen[helper.name].source != helper.source:
+            raise OptionError(
+                f"the generated code needs two different definitions of {helper.name}. "
+                "Rename the plugin's."
+            )
 
     for helper in used:
         visit(helper)

@@ -57,11 +57,16 @@ def _input(info: onnx.ValueInfoProto) -> Value:
     return Value(type, info.name)
 
 
+def _unsupported(op_type: str, opset: int) -> UnsupportedError:
+    return UnsupportedError(f"{op_type} at opset {opset} is not supported")
+
+
 class GraphBuilder:
     """Builds the nodes of one graph or function body."""
 
     def __init__(self, file: ModelFile) -> None:
         self.file = file
+        self.body: onnx.GraphProto | onnx.FunctionProto = file.proto.graph
         self.provenance = Provenance(file.proto)
         self.functions = {
             (f.domain, f.name, f.overload): f for f in file.proto.functions
@@ -135,14 +140,11 @@ class GraphBuilder:
         if self.functions:
             if function := self.functions.get((domain, origin.op_type, proto.overload)):
                 return self._call_function(function, inputs, attributes, origin)
-        operator = self._operator(domain, origin.op_type, self.opsets.get(domain, 1))
-        return self._apply(operator, inputs, attributes, names, origin)
-
-    def _operator(self, domain: str, op_type: str, opset: int) -> Operator:
-        operator = find_operator(domain, op_type, opset)
+        opset = self.opsets.get(domain, 1)
+        operator = self.file.extensions.find(domain, origin.op_type, opset)
         if operator is None:
-            raise UnsupportedError(f"{op_type} at opset {opset} is not supported")
-        return operator
+            raise _unsupported(origin.op_type, opset)
+        return self._apply(operator, inputs, attributes, names, origin)
 
     def _apply(
         self,
@@ -206,7 +208,9 @@ class GraphBuilder:
             for name, value in attributes.items()
             if value is not None
         }
-        operator = self._operator("", op_type, opset)
+        operator = find_operator("", op_type, opset)
+        if operator is None:
+            raise _unsupported(op_type, opset)
         step = origin._replace(op_type=op_type)
         outputs = self._apply(
             operator, inputs, protos, [origin.name or "y"] * count, step
@@ -229,7 +233,7 @@ class GraphBuilder:
     def inline(
         self, proto: onnx.GraphProto, inputs: Sequence[Value], origin: Origin
     ) -> list[Value]:
-        child = self._child(scope=origin.scope)
+        child = self._child(body=proto, scope=origin.scope)
         child.define_initializers(proto)
         names = [info.name for info in proto.input]
         if any(name not in child.values.maps[0] for name in names[len(inputs) :]):
@@ -258,6 +262,7 @@ class GraphBuilder:
         name = f"{function.name}_{self.calls[origin.scope, function.name]}"
         scope = (*origin.scope, Frame(name, function.name, is_function=True))
         child = self._child(
+            body=function,
             values=ChainMap(given),
             omitted=frozenset(function.input) - given.keys(),
             arguments={a.name: a for a in function.attribute_proto} | attributes,

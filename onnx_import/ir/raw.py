@@ -54,6 +54,7 @@ class RawNode:
         self.owner = owner
         self.schema = operator.schema
         self.version = operator.version
+        self.domain = operator.domain
         self.origin = origin
         self.op_type = origin.op_type
         self.inputs = inputs

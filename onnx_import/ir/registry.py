@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from onnx import defs
@@ -42,6 +42,20 @@ class Operator(NamedTuple):
     build: Builder
     schema: defs.OpSchema | None
     version: int  # of the schema; without one, the imported opset
+    domain: str
+
+
+class Extensions(NamedTuple):
+    """The operators that one conversion knows beyond the built-in ones."""
+
+    plugins: Mapping[tuple[str, str], Sequence[Registration]] = {}
+    stub: Builder | None = None  # for whatever no builder reads
+
+    def find(self, domain: str, op_type: str, opset: int) -> Operator | None:
+        entries = self.plugins.get((domain, op_type))
+        found = entries and _select(entries, domain, op_type, opset)
+        stub = self.stub and Operator(self.stub, None, opset, domain)
+        return found or find_operator(domain, op_type, opset) or stub
 
 
 _registrations: dict[tuple[str, str], list[Registration]] = {}
@@ -84,15 +98,19 @@ def find_operator(domain: str, op_type: str, opset: int) -> Operator | None:
     _load_families(packages=False)
     key = (domain, op_type)
     entries = _registrations.get(key) or registrations().get(key)
-    if not entries:
-        return None
+    return _select(entries, domain, op_type, opset) if entries else None
+
+
+def _select(
+    entries: Sequence[Registration], domain: str, op_type: str, opset: int
+) -> Operator | None:
     schema = _find_schema(domain, op_type, opset)
     if schema and opset > defs.C.schema_version_map().get(domain, (0, opset))[1]:
         return None  # the installed onnx cannot say what the operator means there
     version = schema.since_version if schema else opset
     for build, since, until in entries:
         if since <= version <= (until or version):
-            return Operator(build, schema, version)
+            return Operator(build, schema, version, domain)
     return None
 
 

@@ -88,7 +88,9 @@ class _Namer:
             read = statement.read()
             self.reads.update(read)
             for expr in statement.expressions():
-                self.reserved.update(e.label for e in expr.walk() if type(e) is Name)
+                self.reserved.update(
+                    e.label for e in expr.walk() if isinstance(e, Name)
+                )
             is_loop = isinstance(statement, For | While)
             earlier = set(self.last_use) if is_loop else set()
             own = {*read, *statement.assigned()}

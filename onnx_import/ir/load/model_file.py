@@ -14,6 +14,7 @@ from onnx_import.ir.load.parse import parse_file
 from onnx_import.ir.load.side_files import SideFiles, relative_location
 from onnx_import.ir.load.structure import normalise
 from onnx_import.ir.load.tensors import dense_tensor, external_location, sparse_tensor
+from onnx_import.ir.registry import Extensions
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class ModelFile:
     proto: ModelProto
     path: Path | None
     side_files: SideFiles
+    extensions: Extensions = Extensions()
 
     @property
     def name(self) -> str:
