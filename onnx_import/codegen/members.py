@@ -56,7 +56,7 @@ class Members:
     def __init__(self) -> None:
         self.all: list[Member] = []
         self._holders: dict[Value, tuple[Member, str]] = {}
-        self._first_calls: dict[tuple[object, ...], Member] = {}
+        self._layers: dict[tuple[Scope, str], list[Member]] = {}
         self._made: dict[object, Member] = {}
 
     def _add(self, member: Member) -> Reference:
@@ -80,12 +80,13 @@ class Members:
             if _is_same_layer(member, init, weights):
                 if not (mergeable and _are_distinct_modules(member.scope, scope)):
                     return Reference(member)
-        # For each call of a shared layer, TorchScript names the same data anew.
-        stored_as = (
-            (s.data, weights[key].data.transforms) for key, s in sources.items()
+        # Exporters store the weights of a shared layer anew for each call.
+        calls = self._layers.setdefault(
+            (without_call_numbers(scope), init.render({})), []
         )
-        call = (without_call_numbers(scope), *stored_as)
-        if (first := self._first_calls.get(call)) and _same_text(first.init, init):
+        if scope and (
+            first := next((m for m in calls[:4] if _holds(m, weights)), None)
+        ):
             return Reference(first)
         if not mergeable:
             return None
@@ -101,8 +102,7 @@ class Members:
             k: Weight(carried(w.data), w.source, w.restore) for k, w in weights.items()
         }
         member = Member(init, hint, scope, stored, True, next(names, ""))
-        if scope and len(sources) == len(weights) > 0:
-            self._first_calls.setdefault(call, member)
+        calls.append(member)
         return self._add(member)
 
     def tensor(self, value: Value, scope: Scope, use: str, *, trainable: bool) -> Expr:
@@ -199,11 +199,20 @@ def _is_same_layer(member: Member, init: Expr, weights: Mapping[str, Weight]) ->
         }
 
     is_comparable = member.is_layer and summary(member.weights) == summary(weights)
-    return is_comparable and _same_text(member.init, init)
+    return is_comparable and member.init.render({}) == init.render({})
 
 
-def _same_text(first: Expr, second: Expr) -> bool:
-    return first.render({}) == second.render({})
+def _holds(member: Member, weights: Mapping[str, Weight]) -> bool:
+    """Whether the contents are equal, and varied enough for that to be no chance."""
+    if member.weights.keys() != weights.keys():
+        return False
+    is_telling = False
+    for key, weight in weights.items():
+        array, held = weight.data.read(), member.weights[key].data.read()
+        if array.dtype != held.dtype or not numpy.array_equal(array, held):
+            return False
+        is_telling = is_telling or bool(array.size and (array != array.flat[0]).any())
+    return is_telling
 
 
 def _may_be_merged(value: Value) -> bool:

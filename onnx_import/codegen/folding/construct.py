@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Hashable, Mapping
 
 from onnx_import.codegen.folding.literals import literal_names, with_literals
-from onnx_import.codegen.hierarchy.tree import Item, Module
+from onnx_import.codegen.hierarchy.tree import Item, Module, Routine
 from onnx_import.codegen.members import Member
 from onnx_import.codegen.names import SELF, nn
 from onnx_import.codegen.python.expr import (
@@ -22,7 +22,8 @@ from onnx_import.codegen.python.expr import (
 from onnx_import.codegen.python.skeleton import Skeleton
 from onnx_import.codegen.python.statements import Assign, Evaluate, Function
 
-Constructors = Mapping[Module, Expr]
+Constructors = Mapping[Module | Routine, Expr]
+_BASE_INIT = Attribute("__init__", [Name("super")()])
 
 
 def container(module: Module, made: Constructors) -> Expr | None:
@@ -35,6 +36,17 @@ def container(module: Module, made: Constructors) -> Expr | None:
     return nn.Sequential(
         *(items.parts if isinstance(items, Display) else [starred(items)])
     )
+
+
+def sequential_initializer(plain: Expr) -> Function | None:
+    """The `__init__` of a subclass that spells out an nn.Sequential, if that is long."""
+    function, *layers = plain.parts
+    if (
+        function.label != "Sequential"
+        or sum(type(layer) is Call for layer in layers) < 2
+    ):
+        return None
+    return Function("__init__", [], [Evaluate(_BASE_INIT(*layers))])
 
 
 def _is_chain(module: Module) -> bool:
@@ -60,10 +72,8 @@ def _is_chain(module: Module) -> bool:
 
 def initializer(module: Module, made: Constructors) -> Function:
     numbered = any(name.isdigit() for name in module.children)
-    base = Attribute("__init__", [Name("super")()])
-    function = Function(
-        "__init__", [], [Evaluate(base(_list(module, made)) if numbered else base())]
-    )
+    items = [_list(module, made)] if numbered else []
+    function = Function("__init__", [], [Evaluate(_BASE_INIT(*items))])
     for name, child in module.children.items():
         if not name.isdigit():
             statement = Assign(Attribute(name, [SELF]), _constructor(child, made))

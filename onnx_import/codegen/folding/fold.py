@@ -5,7 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 
 from onnx_import.codegen.folding.bundles import bundle, splice_results
-from onnx_import.codegen.folding.construct import container, initializer
+from onnx_import.codegen.folding.construct import (
+    container,
+    initializer,
+    sequential_initializer,
+)
 from onnx_import.codegen.folding.definitions import Class
 from onnx_import.codegen.folding.loops import roll_loops
 from onnx_import.codegen.folding.naming import GlobalNames
@@ -38,7 +42,7 @@ class _Folder:
         self.root, self.model, self.class_name = root, root.module, class_name
         self.names = GlobalNames([*reserved, class_name])
         self.calls = {c: s for routine in root.walk() for s, c in routine.calls.items()}
-        self.constructors: dict[Module, Expr] = {}
+        self.constructors: dict[Unit, Expr] = {}
         self.bundled: dict[Statement, Block] = {}  # what replaces each call
         self.defined: dict[Unit, Class | Function] = {}
 
@@ -88,7 +92,9 @@ class _Folder:
                 plain := container(unit, self.constructors)
             ):
                 self.constructors[unit] = plain
-                continue
+                if (function := sequential_initializer(plain)) is None:
+                    continue
+                functions, kind = [function], f"sequential {unit.class_hint}"
             else:
                 functions, kind = self._methods(unit), f"class {unit.class_hint}"
             skeleton = Skeleton()
@@ -100,7 +106,9 @@ class _Folder:
             )
         # The most common variant gets the plain name.
         for group in sorted(alike.values(), key=len, reverse=True):
-            self._define(*zip(*group))
+            # A Sequential that occurs once or twice is spelled out where it is used.
+            if len(group) > 2 or group[0][0] not in self.constructors:
+                self._define(*zip(*group))
 
     def _methods(self, module: Module) -> list[Function]:
         """`__init__`, and one method for each different way in which it is called."""
@@ -156,7 +164,10 @@ class _Folder:
             )
             is_list = any(child.isdigit() for child in first.children)
             methods = functions if first.children else functions[1:]
-            definition = Class(name, nn.ModuleList if is_list else nn.Module, methods)
+            base = nn.ModuleList if is_list else nn.Module
+            definition = Class(
+                name, nn.Sequential if first in self.constructors else base, methods
+            )
         else:
             definition = functions[0]
             definition.name = self.names.for_function(first.name)

@@ -69,6 +69,14 @@ def roll_loops(block: Block) -> None:
             type(p) is Item for s in nested for e in s.expressions() for p in e.walk()
         ):
             nested[:] = list(_Roller(nested, readers, changing).statements())
+            still_read = {var for statement in walk(block) for var in statement.read()}
+            nested[:] = [s for s in nested if not _is_idle_unpacking(s, still_read)]
+
+
+def _is_idle_unpacking(statement: Statement, read: set[Var]) -> bool:
+    is_unpacking = type(statement) is Assign and isinstance(statement.target, Display)
+    is_list = isinstance(statement.value, Var)
+    return is_unpacking and is_list and read.isdisjoint(statement.assigned())
 
 
 class _Roller:
@@ -76,6 +84,7 @@ class _Roller:
         self, block: Block, readers: dict[Var, list[Statement]], changing: set[Var]
     ) -> None:
         self.block, self.readers = block, readers
+        self.filled: dict[tuple[Var, ...], Expr] = {}  # the lists of earlier loops
         self.shapes = [_Indexed(statement) for statement in block]
         for index, (statement, shape) in enumerate(zip(block, self.shapes)):
             is_plain = type(statement) is Assign and changing.isdisjoint(
@@ -189,20 +198,25 @@ class _Roller:
             if var not in run.carried and len(set(history)) > 1:
                 hint = common_hint(history)
                 items = Var(f"{hint}s" if hint else "", f"list[{var.annotation}]")
-                before.append(Assign(items, Display(list, history)))
                 replaced[var] = Var(hint, var.annotation)
+                if filled := self.filled.get(tuple(history)):
+                    sources.append((replaced[var], filled))
+                    continue
+                before.append(Assign(items, Display(list, history)))
                 sources.append((replaced[var], items))
         tail: Block = []
         for var, history in run.made.items():
             # The last iteration's variables are those that later code knows.
-            replaced[var] = last = history[-1]
+            replaced[var] = history[-1]
             if var in collected:
                 replaced[var] = item = Var(common_hint(history), var.annotation)
                 hint = re.sub(r"^(?=(key|value)$)", "new_", item.hint) or "output"
                 items = Var(f"{hint}s", f"list[{var.annotation}]")
                 before.append(Assign(items, Display(list, [])))
                 tail.append(Evaluate(items.append(item)))
-                after.append(Assign(Display(tuple, [*history[:-1], last]), items))
+                after.append(Assign(Display(tuple, history), items))
+                self.filled[tuple(history)] = items
+                self.filled[tuple(history[::-1])] = Name("reversed")(items)
         updates = self._carry(run, body, replaced, before)
         for statement in body:
             statement.rewrite(replaced.get)

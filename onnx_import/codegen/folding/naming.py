@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from string import digits
@@ -58,6 +59,11 @@ class GlobalNames:
 def _contents(module: Module, methods: list[Function]) -> list[str]:
     """A name that beats a vague one, such as ConvReLU, and one that only follows it."""
     values = [s.value for s in methods[-1].body if s.value is not None]
+    if module.length and len(methods) == 1:  # a Sequential, whose steps are all layers
+        layers = [part.parts[0].label for part in values[0].parts[1:] if part.parts]
+        short = [re.sub(r"\dd$|Identity", "", str(name)) for name in layers]
+        name = "".join(short).replace("BatchNorm", "BN")
+        return [name if name.isidentifier() and len(name) <= 16 else ""]
     kinds = [c.hint if isinstance(c, Member) else "" for c in module.children.values()]
     calls = [p.label for v in values for p in v.walk() if isinstance(p, Attribute)]
     if (

@@ -168,8 +168,9 @@ class _Namer:
         value = statement.value
         assert value is not None
         dying = [v for v in operands if self.last_use[v] <= here]
-        if isinstance(value, Var) and dying and type(statement) is Assign:
-            return self.names[value]
+        if isinstance(value, Var) and dying and statement.target is var:
+            if type(statement) is Assign and value.hint in ("", var.hint):
+                return self.names[value]
         if var.hint:
             return identifier(var.hint)
         if var.annotation != TENSOR:
