@@ -80,28 +80,27 @@ class Members:
             if _is_same_layer(member, init, weights):
                 if not (mergeable and _are_distinct_modules(member.scope, scope)):
                     return Reference(member)
+        new_names = [
+            source.name.rpartition(".")[0]
+            for source in sources.values()
+            if source not in self._holders and is_checkpoint_key(source.name)
+        ]
         # Exporters store the weights of a shared layer anew for each call.
         calls = self._layers.setdefault(
             (without_call_numbers(scope), init.render({})), []
         )
-        if scope and (
-            first := next((m for m in calls[:4] if _holds(m, weights)), None)
-        ):
-            return Reference(first)
+        for first in calls[:4] if scope and not new_names else ():
+            if _holds(first, weights):
+                return Reference(first)
         if not mergeable:
             return None
-        names = (
-            source.name.rpartition(".")[0]
-            for source in sources.values()
-            if source not in self._holders and is_checkpoint_key(source.name)
-        )
         hint = hint or snake_case(init.parts[0].label).removesuffix("1d").removesuffix(
             "2d"
         )
         stored = {
             k: Weight(carried(w.data), w.source, w.restore) for k, w in weights.items()
         }
-        member = Member(init, hint, scope, stored, True, next(names, ""))
+        member = Member(init, hint, scope, stored, True, next(iter(new_names), ""))
         calls.append(member)
         return self._add(member)
 

@@ -39,4 +39,9 @@ def common_scope(first: Scope, *others: Scope) -> Scope:
 
 def without_call_numbers(scope: Scope) -> Scope:
     """TorchScript names the second call of `conv` `conv_1`."""
-    return tuple(f._replace(name=re.sub(r"_\d+$", "", f.name)) for f in scope)
+    return tuple(
+        frame
+        if frame.class_name
+        else frame._replace(name=re.sub(r"_\d+$", "", frame.name))
+        for frame in scope
+    )
