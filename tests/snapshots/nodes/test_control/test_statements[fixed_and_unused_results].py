@@ -17,6 +17,7 @@ class Model(nn.Module):
         self.linear = nn.Linear(3, 3, bias=False)
 
     def forward(self, n: Tensor, x: Tensor) -> Tensor:
+        state = x
         for _ in range(int(n)):
-            x = self.linear(x)
-        return x
+            state = self.linear(state)
+        return state

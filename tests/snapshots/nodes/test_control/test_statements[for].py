@@ -15,13 +15,14 @@ from torch import Tensor, nn
 
 class Model(nn.Module):
     def forward(self, x: Tensor, h0: Tensor) -> tuple[Tensor, Tensor]:
+        state = h0
         outputs = []
         for i in range(x.shape[0]):
-            h0 = (h0 + x[i]).tanh()
-            outputs.append(-h0)
+            state = (state + x[i]).tanh()
+            outputs.append(-state)
         x = (
             torch.stack(outputs)
             if outputs
             else torch.empty((0, 3), dtype=x.dtype, device=x.device)
         )
-        return h0, x
+        return state, x

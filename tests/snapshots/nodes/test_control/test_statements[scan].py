@@ -16,9 +16,10 @@ from torch import Tensor, nn
 
 class Model(nn.Module):
     def forward(self, s: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        state = s
         outputs = []
         for item, item2 in zip(reversed(x.unbind(-1)), y.unbind(), strict=True):
-            z = s * item
-            s = z + item2
+            z = state * item
+            state = z + item2
             outputs.append(z)
-        return s, torch.stack(outputs[::-1], dim=-1)
+        return state, torch.stack(outputs[::-1], dim=-1)

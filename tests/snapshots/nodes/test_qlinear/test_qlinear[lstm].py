@@ -112,14 +112,14 @@ def run_cells(
 
 
 def round_through(x: Tensor) -> Tensor:
-    """Round, but let gradients pass as if nothing had happened."""
-    return x.round() + (x - x.detach()) if x.requires_grad else x.round()
+    """Round a temporary tensor. Gradients pass as if nothing had happened."""
+    return x.round() + (x - x.detach()) if x.requires_grad else x.round_()
 
 
 def dynamic_steps(x: Tensor) -> tuple[Tensor, Tensor]:
     """`x` in whole steps from zero, of which its range has 255, and the step's size."""
     scale, zero_point = uint8_parameters(x)
-    steps = (x.float() / scale).clamp(-zero_point, 255 - zero_point)
+    steps = (x.float() / scale).clamp_max_(255 - zero_point)
     return round_through(steps), scale
 
 

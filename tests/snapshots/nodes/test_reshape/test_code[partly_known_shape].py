@@ -9,7 +9,6 @@ Outputs:
     width: int64 [1]
 """
 
-import math
 from collections.abc import Sequence
 
 import torch
@@ -18,11 +17,7 @@ from torch import Tensor, nn
 
 def reshape_copying_zeros(x: Tensor, shape: Sequence[int]) -> Tensor:
     """Reshape, where a 0 keeps the size of that axis."""
-    shape = [size or x.shape[axis] for axis, size in enumerate(shape)]
-    if 0 in shape and -1 in shape:  # torch finds -1 ambiguous in an empty tensor
-        rest = math.prod(filter(None, x.shape)) // -math.prod(filter(None, shape))
-        shape[shape.index(-1)] = rest
-    return x.reshape(shape)
+    return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])
 
 
 class Model(nn.Module):

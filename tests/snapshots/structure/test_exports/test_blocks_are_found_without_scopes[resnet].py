@@ -54,10 +54,10 @@ class Model(nn.Module):
     def forward(self, image: Tensor) -> Tensor:
         x = F.relu(self.stem[0](image))
         x = F.max_pool2d(x, kernel_size=2, stride=2)
-        for layer1 in self.layer1:
-            x = layer1(x)
-        for layer2 in self.layer2:
-            x = layer2(x)
-        for layer3 in self.layer3:
-            x = layer3(x)
+        for layer in self.layer1:
+            x = layer(x)
+        for layer in self.layer2:
+            x = layer(x)
+        for layer in self.layer3:
+            x = layer(x)
         return self.fc(x.mean(dim=(-1, -2), keepdim=True).squeeze((2, 3)))

@@ -29,12 +29,17 @@ class Attention(nn.Module):
         return self.dense(x.transpose(1, 2).flatten(2))
 
 
+class MLP(nn.Sequential):
+    def __init__(self) -> None:
+        super().__init__(nn.Linear(16, 24), nn.GELU(), nn.Linear(24, 16))
+
+
 class Layer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.attention = Attention()
         self.norm1 = nn.LayerNorm(16)
-        self.mlp = nn.Sequential(nn.Linear(16, 24), nn.GELU(), nn.Linear(24, 16))
+        self.mlp = MLP()
         self.norm2 = nn.LayerNorm(16)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
