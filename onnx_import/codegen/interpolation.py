@@ -37,19 +37,20 @@ def scale_factor(old: Dim, new: Dim | None, scale: float | None) -> float | None
 
 def _onnx_nearest(node: Resize, old: int, new: int, scale: float | None) -> Array:
     ratio = np.float32(new) / np.float32(old) if scale is None else np.float32(scale)
-    positions = np.arange(new, dtype=np.float32)
+    positions: Array = np.arange(new, dtype=np.float32)
     if node.coordinates == "asymmetric":
         positions = positions / ratio
     elif node.coordinates == "tf_half_pixel_for_nn":
         positions = (positions + 0.5) / ratio
     elif node.coordinates != "pytorch_half_pixel" or new > 1:
         positions = (positions + 0.5) / ratio - 0.5
+    past_middle = positions - np.floor(positions) - 0.5
     indices = {
         "floor": np.floor(positions),
         "ceil": np.ceil(positions),
         "legacy": np.ceil(positions) if ratio < 1 else np.floor(positions),
-        "round_prefer_floor": np.ceil(positions - 0.5),
-        "round_prefer_ceil": np.floor(positions + 0.5),
+        "round_prefer_floor": np.floor(positions) + (past_middle > 1e-6),
+        "round_prefer_ceil": np.floor(positions) + (past_middle > -1e-6),
     }
     return indices[node.rounding].clip(0, old - 1)
 
@@ -72,7 +73,8 @@ def _same_nearest(
         wanted = _onnx_nearest(node, size, count, scale)
         step = size / count if scale is None else 1 / scale
         for dtype in (np.float32, np.float64):
-            found = np.floor((np.arange(count, dtype=dtype) + offset) * step)
+            indices: Array = np.arange(count, dtype=dtype)
+            found = np.floor((indices + offset) * step)
             if not np.array_equal(found.clip(0, size - 1), wanted):
                 return False
     return True
@@ -88,8 +90,9 @@ def torch_mode(
     is_exact = all(scale is None for _, _, scale in axes)
     if not is_exact and any(scale_factor(*axis) is None for axis in axes):
         return None
-    if node.coordinates == "half_pixel_symmetric" and not is_exact:
-        return None
+    if node.coordinates == "half_pixel_symmetric":
+        if not is_exact or node.mode == "nearest":
+            return None
     if node.coordinates == "tf_crop_and_resize" or not node.x.dtype.is_trainable:
         return None
     if any(new == 0 for _, new, _ in axes):

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tests.harness import Case, check, each
 
@@ -45,17 +46,30 @@ def test_resize(case, snapshot):
         "float32_size", "axes=[-1]", [0.7], "float[2,L]", sizes=[{"L": 10}, {"L": 90}]
     ),
     scaled("integers", f'{ASYMMETRIC}, nearest_mode="floor"', [1, 2], "int32[2,L]"),
-    Case(
-        "rounding_errors_decide_ties",
-        f"""(float[1,1,L] x, float[M] other) => (y) <int64[2] head = {{1, 1}}> {{
-            tail = Shape(other)
-            sizes = Concat<axis=0>(head, tail)
-            y = Resize<{ASYMMETRIC}, nearest_mode="floor">(x, "", "", sizes)
-        }}""",
-        sizes=[
-            {"L": old, "M": new} for old in range(2, 60, 4) for new in range(2, 90, 4)
-        ],
+    scaled(
+        "symmetric_in_double",
+        'nearest_mode="floor", coordinate_transformation_mode="half_pixel_symmetric"',
+        [1, 0.6],
+        "float[2,5]",
+    ),
+    scaled(
+        "antialias_leaves_an_equal_axis",
+        'mode="cubic", antialias=1',
+        [1, 1, 0.4, 1.1],
+        "float[1,2,9,3]",
     ),
 )
 def test_unusual_resizes(case):
     check(case)
+
+
+@pytest.mark.parametrize(
+    "rounding", ["floor", "round_prefer_floor", "round_prefer_ceil"]
+)
+def test_rounding_errors_decide_ties(rounding):
+    text = f"""(float[L] x, float[M] other) => (y) {{
+        sizes = Shape(other)
+        y = Resize<{ASYMMETRIC}, nearest_mode="{rounding}">(x, "", "", sizes)
+    }}"""
+    sizes = [{"L": old, "M": new} for old in (7, 9, 14, 26) for new in range(2, 50, 2)]
+    check(Case(rounding, text, sizes=sizes))

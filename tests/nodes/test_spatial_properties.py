@@ -87,6 +87,7 @@ class Drawer:
             expected = session(model).run(None, feed)
         except REFUSED:
             assume(False)
+        assume(expected[0].size or op == "Pad")  # F.interpolate makes no empty image
         assert_matches(model, [feed], expected=expected)
 
 
@@ -182,6 +183,8 @@ def test_resize(data):
         (4, [2, 3]), (4, [1, 2]), (2, [0, 1]), (3, [2]), (5, [2, 3, 4])
     )
     coordinates = [c for c in COORDINATES if opset == 11 or c != "tf_half_pixel_for_nn"]
+    if axes == [1, 2]:  # onnxruntime crops these unlike the same image channels first
+        coordinates.remove("tf_crop_and_resize")
     shape = np.full(rank, 2)
     shape[axes] = pick.ints(1, 14, len(axes))
     attributes = {
