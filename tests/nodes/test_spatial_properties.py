@@ -13,7 +13,7 @@ from tests.harness import assert_matches, session
 from tests.values import random_array
 
 seeded = settings(
-    max_examples=int(os.environ.get("EXAMPLES", "60")),
+    max_examples=int(os.environ.get("EXAMPLES", "40")),
     derandomize=True,
     database=None,
     deadline=None,

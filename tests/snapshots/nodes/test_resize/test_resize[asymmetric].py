@@ -27,9 +27,10 @@ def source_positions(
         return index / ratio
     if coordinates == "pytorch_half_pixel" and new == 1:
         return index
-    centres = (index + 0.5) / ratio
     if coordinates == "half_pixel_symmetric":
-        centres = centres + old / 2 * (1 - new / (ratio * old))
+        shift = old / 2 * (1 - index.new_full((), new) / (ratio * old))
+        return (shift + (index.double() + 0.5) / ratio - 0.5).float()
+    centres = (index + 0.5) / ratio
     return centres if coordinates == "tf_half_pixel_for_nn" else centres - 0.5
 
 
@@ -84,6 +85,8 @@ class Interpolating(NamedTuple):
     exclude_outside: bool = False
 
     def __call__(self, x: Tensor, dim: int, source: Tensor, scale: float) -> Tensor:
+        if self.antialias and source.shape[0] == x.shape[dim]:
+            return x
         sharpness = min(scale, 1.0) if self.antialias else 1.0
         reach = math.ceil((1 if self.cubic_a is None else 2) / sharpness)
         offsets = torch.arange(1 - reach, reach + 1, device=x.device)
