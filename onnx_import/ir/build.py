@@ -26,6 +26,7 @@ from onnx_import.ir.types import TensorType, Type
 
 # What a builder raises when a malformed node breaks its assumptions.
 MALFORMED = (ArithmeticError, LookupError, ValueError)
+LOOKAHEAD = 100  # nodes that are built on trial after a branch
 
 
 def build_graph(file: ModelFile) -> MainGraph:
@@ -80,6 +81,9 @@ class GraphBuilder:
         self.scope: Scope = ()
         self.function_scope: Scope = ()
         self.may_not_run = False  # so sizes that do not fit are no error
+        self.protos: Sequence[onnx.NodeProto] = ()  # of the graph in hand
+        self.position = 0  # of the node in hand among them
+        self.is_trial = False
         # By the id of a loop's body, which the entry keeps alive.
         self.state_types: dict[int, tuple[onnx.GraphProto, list[Type]]] = {}
 
@@ -102,8 +106,9 @@ class GraphBuilder:
             role = self.provenance.role(name, data, in_node=False)
             self.values[name] = Value.of(data, name, role)
 
-    def build_nodes(self, nodes: Iterable[onnx.NodeProto]) -> None:
-        for proto in nodes:
+    def build_nodes(self, nodes: Sequence[onnx.NodeProto]) -> None:
+        self.protos = nodes
+        for self.position, proto in enumerate(nodes):
             names = list(proto.output)
             own_scope = self.provenance.scope(proto)
             scope = self.function_scope + own_scope if own_scope else self.scope
@@ -243,6 +248,19 @@ class GraphBuilder:
             child.values[name] = value
         child.build_nodes(proto.node)
         return [child.lookup(info.name) for info in proto.output]
+
+    def fault_ahead(self, types: Sequence[Type]) -> str:
+        """Why the next nodes could not run if the one in hand gave these types, or ""."""
+        if self.is_trial:
+            return ""
+        trial = self._child(nodes=[], calls=Counter(), may_not_run=False, is_trial=True)
+        own, *following = self.protos[self.position : self.position + LOOKAHEAD]
+        trial.values.update((n, Value(t, n)) for n, t in zip(own.output, types))
+        try:
+            trial.build_nodes(following)
+        except OnnxImportError as error:
+            return str(error) if isinstance(error, InvalidModelError) else ""
+        return ""
 
     def expand(self, raw: RawNode) -> list[Value | None]:
         function, attributes = schema_function(raw)

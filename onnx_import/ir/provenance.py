@@ -18,6 +18,16 @@ _SIGNATURE_LINE = re.compile(r": (PARAMETER|BUFFER) target='([^']*)'")
 _DOTTED = re.compile(r"[A-Za-z_]\w*(\.\w+)+|\d+(\.\w+)*\.[A-Za-z_]\w*", re.ASCII)
 _GENERATED = re.compile(r"constant|\btmp_?\d|^p2o\.|\.\d+$|_output_\d|weight_bias$", re.IGNORECASE)
 _BUFFER = re.compile(r"inv_freq|(cos|sin)_cache|running_(mean|var)|\bpe$|mask$")
+_SPOX_BRANCH = re.compile(r"^If_(?:0|(\d+))_(then|else)_branch__(?:Inline_0__)?(?=(/)?)")
+
+
+def module_path(name: str) -> str:
+    """A node's or weight's name, with the prefix that spox gives a branch as one level."""
+    if found := _SPOX_BRANCH.match(name):
+        number, side, slash = found.groups("")
+        level = f"{side}_branch{number}"
+        return (f"/{level}" if slash else f"{level}.") + name[found.end() :]
+    return name
 
 
 def is_weight_name(name: str) -> bool:
@@ -70,7 +80,7 @@ class Provenance:
                     paths.rpartition(",")[0], classes.rpartition(",")[0]
                 )
         name = node.name
-        if isinstance(name, str) and name.startswith("/"):
+        if isinstance(name, str) and (name := module_path(name)).startswith("/"):
             return _torchscript_scope(name.rpartition("/")[0])
         return ()
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from onnx import numpy_helper
 
 import onnx_import
 from onnx_import.errors import InvalidModelError
 from onnx_import.ir.raw import RawNode
-from tests.harness import Case, check, each, parse, source_of
+from tests.harness import Case, assert_matches, check, each, parse, source_of
 
 BOTH = [{"c": True}, {"c": False}]
 TRIPS = [{"n": 3}, {"n": 0}, {"n": 1}]
@@ -228,6 +229,32 @@ def test_branch_that_cannot_run_raises():
     assert torch.equal(module(torch.tensor(False), x), -x)
     with pytest.raises(RuntimeError, match="MatMul"):
         module(torch.tensor(True), x)
+
+
+def test_branch_whose_rank_cannot_be_used_raises():
+    model = parse(
+        """(float[2,N] x) => (y) <int64[1] one = {1}> {
+            n = Shape<start=1>(x)
+            c = Equal(n, one)
+            v = If(c) <
+                then_branch = g () => (a) { a = Squeeze(x, one) },
+                else_branch = g () => (a) { a = Identity(x) }>
+            y = Concat<axis=0>(v, w)
+        }""",
+        weights={"w": (3,)},
+    )
+    assert "y: float32 [5]" in source_of(model)
+    module = assert_matches(model, [{"x": np.ones((2, 1), np.float32)}])
+    with pytest.raises(RuntimeError, match="Concat"):
+        module(torch.ones(2, 2))
+
+
+def test_branch_prefixes_become_modules():
+    prefix = "If_0_then_branch__Inline_0__"
+    model = branches(f'MatMul(x, "{prefix}head.weight")', "Neg(x)")
+    weight = numpy_helper.from_array(np.eye(3, dtype="f"), f"{prefix}head.weight")
+    model.graph.initializer.append(weight)
+    assert list(onnx_import.load(model).state_dict()) == ["then_branch.head.weight"]
 
 
 def test_if_without_a_usable_branch_is_invalid():

@@ -51,7 +51,7 @@ class If(Control):
 
 @builder("If")
 def if_node(raw: RawNode) -> If | list[Value]:
-    """Limits: a branch that does not fit the known sizes becomes a `raise`."""
+    """Limits: a branch that cannot work with the known sizes becomes a `raise`."""
     condition = _single(raw.input(0), DType.BOOL)
     names = ("then_branch", "else_branch")
     if condition.scalar is not None:
@@ -68,6 +68,13 @@ def if_node(raw: RawNode) -> If | list[Value]:
             branches.append(None)
             failure = str(error)
     outputs = [branch.outputs for branch in branches if branch]
+    # PyTorch's squeeze of a free size is such an If, and mostly only one rank fits after it.
+    if any(a.rank != b.rank for a, b in zip(outputs[0], outputs[-1])):
+        faults = [raw.owner.fault_ahead([v.type for v in each]) for each in outputs]
+        if faults.count("") == 1:
+            failure = max(faults)
+            branches[faults.index(failure)] = None
+            del outputs[faults.index(failure)]
     types = tuple(
         without_symbols(merge(a.type, b.type), start)
         for a, b in zip(outputs[0], outputs[-1], strict=True)

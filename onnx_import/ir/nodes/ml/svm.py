@@ -107,7 +107,7 @@ def svm_classifier(raw: RawNode) -> list[Value]:
         weight = coefficients.reshape(classes, -1)
         scores = linear_layer(raw, x, weight, np.repeat(rho[0], classes))
         if classes == 2 and not len(slope):
-            label = _binary_label(raw, scores, labels, (coefficients >= 0).all())
+            label = _binary_label(raw, scores, labels, bool(coefficients.min() >= 0))
         else:
             label = best_label(raw, scores, labels)
         return [label, transformed(raw, scores, kind)]

@@ -236,4 +236,4 @@ def _is_always_scored(is_scored: Array, tree: Array) -> Array:
     """For each class, whether all the leaves of some tree give it a score."""
     order = np.argsort(tree, kind="stable")
     starts = np.unique(tree[order], return_index=True)[1]
-    return np.logical_and.reduceat(is_scored[order], starts).any(0)
+    return np.logical_and.reduceat(is_scored[order], starts).max(0)

@@ -16,7 +16,7 @@ from onnx_import.ir.types import TensorType, Type
 
 TRAINING = "ai.onnx.preview.training"
 # How many tensors of state each optimizer keeps for a weight, and its float attributes.
-_OPTIMIZERS = {
+_OPTIMIZERS: dict[str, tuple[int, *tuple[str, ...]]] = {
     "Adagrad": (1, "norm_coefficient", "decay_factor", "epsilon"),
     "Adam": (
         2,
@@ -48,7 +48,7 @@ class OptimizerStep(Node):
 @builder(*_OPTIMIZERS, domain=TRAINING)
 def optimizer(raw: RawNode) -> list[Value]:
     states, *names = _OPTIMIZERS[raw.op_type]
-    settings = {str(name): raw.float(str(name)) for name in names}
+    settings = {name: raw.float(name) for name in names}
     if raw.op_type == "Momentum":
         settings["nesterov"] = raw.choice("mode", "standard", "nesterov") == "nesterov"
     operands = raw.variadic(2)
