@@ -17,7 +17,7 @@ from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Value
 from onnx_import.ir.origin import Scope, without_call_numbers
-from onnx_import.ir.provenance import is_checkpoint_key
+from onnx_import.ir.provenance import is_checkpoint_key, module_path
 
 MAX_COPIED = 1024  # exporters merge equal constants up to this many elements
 
@@ -81,7 +81,7 @@ class Members:
                 if not (mergeable and _are_distinct_modules(member.scope, scope)):
                     return Reference(member)
         new_names = [
-            source.name.rpartition(".")[0]
+            module_path(source.name).rpartition(".")[0]
             for source in sources.values()
             if source not in self._holders and is_checkpoint_key(source.name)
         ]
@@ -118,7 +118,8 @@ class Members:
                 for part in filter(None, key.split(".")):
                     holder = Attribute(part, [holder])
                 return restore(holder)
-        name = value.name if is_checkpoint_key(value.name) and member is None else ""
+        is_named = is_checkpoint_key(value.name) and member is None
+        name = module_path(value.name) if is_named else ""
         if data.dtype is DType.STRING:
             return self._once(value, lambda: _strings(data, scope))
         weight = Weight(carried(data), value, lambda stored: stored)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import itertools
 from collections import ChainMap, Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import onnx

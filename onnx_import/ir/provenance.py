@@ -18,7 +18,9 @@ _SIGNATURE_LINE = re.compile(r": (PARAMETER|BUFFER) target='([^']*)'")
 _DOTTED = re.compile(r"[A-Za-z_]\w*(\.\w+)+|\d+(\.\w+)*\.[A-Za-z_]\w*", re.ASCII)
 _GENERATED = re.compile(r"constant|\btmp_?\d|^p2o\.|\.\d+$|_output_\d|weight_bias$", re.IGNORECASE)
 _BUFFER = re.compile(r"inv_freq|(cos|sin)_cache|running_(mean|var)|\bpe$|mask$")
-_SPOX_BRANCH = re.compile(r"^If_(?:0|(\d+))_(then|else)_branch__(?:Inline_0__)?(?=(/)?)")
+_SPOX_BRANCH = re.compile(
+    r"^If_(?:0|(\d+))_(then|else)_branch__(?:Inline_0__)?(?=(/)?)"
+)
 
 
 def module_path(name: str) -> str:

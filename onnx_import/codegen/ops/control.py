@@ -24,7 +24,7 @@ from onnx_import.codegen.python.statements import Assign, Block, Evaluate
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Graph, Value
 from onnx_import.ir.nodes.control import Course, If, Loop, Repetition, Scan
-from onnx_import.ir.sizes import Symbol, symbols
+from onnx_import.ir.sizes import Size, Symbol, symbols
 from onnx_import.ir.types import TensorType
 
 MAX_CONDITIONAL_PARTS = 16  # beyond that, `a if test else b` gets hard to read
@@ -74,6 +74,32 @@ def as_expression(block: Block, result: Expr) -> Expr | None:
     return only.value
 
 
+def _compute_into(
+    target: Var,
+    block: Block,
+    pending: dict[Var, Expr],
+    lost: Iterable[tuple[int | None, Size]],
+) -> None:
+    """Spare the copy `target = pending[target]` that is due at the end of `block`.
+
+    Not if the old value of `target` is still needed, or one of the `lost` sizes.
+    """
+    fresh = pending[target]
+    writers = [s for s in py.walk(block) if fresh in s.assigned()]
+    if len(writers) != 1 or writers[0] not in block:
+        return
+    last: Block = [Evaluate(expr) for expr in pending.values()]
+    later = block[block.index(writers[0]) + 1 :] + last
+    if any(target in statement.read() for statement in py.walk(later)):
+        return
+    if _sizes_read(block + last) & set(symbols(size for _, size in lost)):
+        return
+    rule = {fresh: target}.get
+    for statement in py.walk(block):
+        statement.rewrite(rule)
+    pending.update({var: expr.rewrite(rule) for var, expr in pending.items()})
+
+
 @implements(If)
 def branch(node: If, ctx: Context) -> Sequence[Expr]:
     test = _truth(node.condition, ctx)
@@ -98,8 +124,13 @@ def branch(node: If, ctx: Context) -> Sequence[Expr]:
         with ctx.block() as block:
             results = run(graph)
             short.append(as_expression(block, results[0]))
-            for target, result in zip(targets, results):
-                ctx.emit(Assign(target, result))
+            pending = dict(zip(targets, results))
+            for target, value in zip(targets, graph.outputs):
+                if pending[target] not in targets:
+                    _compute_into(target, block, pending, value.dynamic_sizes())
+            for target, result in pending.items():
+                if result is not target:
+                    ctx.emit(Assign(target, result))
         blocks.append(block)
     if len(targets) == 1 and None not in short:
         choice = conditional(test, *short)
@@ -134,7 +165,9 @@ class _Steps:
             state: ctx.tensor(value) for state, value in zip(self.states, results)
         }
         for state, old, new in zip(self.states, self.node.body.inputs, results):
-            self._update_early(state, old, new, updates)
+            if updates[state] not in self.states:
+                changing = set(old.dynamic_sizes()) ^ set(new.dynamic_sizes())
+                _compute_into(state, ctx.statements, updates, changing)
         changed = {state: new for state, new in updates.items() if new is not state}
         reads_states = any(
             part in changed or type(part) is SizeOf
@@ -146,27 +179,6 @@ class _Steps:
         else:
             for state, expr in changed.items():
                 ctx.emit(Assign(state, expr))
-
-    def _update_early(
-        self, state: Var, old: Value, new: Value, updates: dict[Var, Expr]
-    ) -> None:
-        """Compute straight into `state`, if nothing needs its old value after that."""
-        block, fresh = self.ctx.statements, updates[state]
-        writers = [s for s in py.walk(block) if fresh in s.assigned()]
-        if len(writers) != 1 or writers[0] not in block:
-            return
-        pending: Block = [Evaluate(expr) for expr in updates.values()]
-        later = block[block.index(writers[0]) + 1 :] + pending
-        if any(state in statement.read() for statement in py.walk(later)):
-            return
-        changing = set(old.dynamic_sizes()) ^ set(new.dynamic_sizes())
-        read = _sizes_read(block + pending)
-        if fresh in self.states or read & set(symbols(size for _, size in changing)):
-            return
-        rule = {fresh: state}.get
-        for statement in py.walk(block):
-            statement.rewrite(rule)
-        updates.update({var: expr.rewrite(rule) for var, expr in updates.items()})
 
     def results(self, courses: Iterable[Course]) -> list[Expr]:
         stacks = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import compress
 from typing import NamedTuple, Self
@@ -84,9 +85,15 @@ def if_node(raw: RawNode) -> If | list[Value]:
         condition=condition,
         then=then,
         otherwise=otherwise,
-        failure=failure,
+        failure=failure and _blame(failure),
         types=types,
     )
+
+
+def _blame(error: str) -> str:
+    """A message without node names, which would keep like blocks from sharing a class."""
+    operator = ["branch", *re.findall(r"(\w+) node '", error)][-1]
+    return f"the model's {operator} cannot run on this input"
 
 
 def _single(value: Value, dtype: DType) -> Value:

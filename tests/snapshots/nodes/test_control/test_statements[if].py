@@ -21,9 +21,8 @@ class Model(nn.Module):
     def forward(self, c: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
         if c:
             hidden = self.linear(x)
-            y = hidden
-            hidden = torch.cat([hidden, x])
+            y = torch.cat([hidden, x])
         else:
-            y = -x
-            hidden = self.linear.weight.T.clone()
-        return y, hidden
+            hidden = -x
+            y = self.linear.weight.T.clone()
+        return hidden, y
