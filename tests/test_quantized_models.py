@@ -65,7 +65,10 @@ def four_bits(format):
 
 UNSIGNED = {"activation_type": quantization.QuantType.QUInt8}
 QUANTIZERS = {
-    "qdq": (static(Format.QDQ, per_channel=True), {"FakeQuantize", "QuantizedWeight"}),
+    "qdq": (
+        static(Format.QDQ, per_channel=True),
+        {"FakeQuantize", "WeightOnlyConv", "WeightOnlyLinear"},
+    ),
     "operators": (
         static(Format.QOperator, per_channel=True, **UNSIGNED),
         {"QuantizedConv", "QuantizedLinear"},

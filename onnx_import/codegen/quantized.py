@@ -12,8 +12,11 @@ from onnx_import.ir.provenance import is_weight_name
 from onnx_import.ir.stored import Stored, data_of
 
 
-def stored(value: Value | None) -> Stored | None:
-    return value and Stored(data_of(value), value)
+def stored_bias(bias: Value | None) -> Stored | None:
+    """As a vector, whichever axes of size 1 it had for broadcasting."""
+    if bias is None:
+        return None
+    return Stored(data_of(bias).reshape((data_of(bias).size,)), bias)
 
 
 def quantized_layer(

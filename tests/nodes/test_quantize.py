@@ -35,6 +35,20 @@ CASES = [
         weights={"q": codes("int8", 4, 3, 2), "s": scales(4)},
     ),
     Case(
+        "scales_along_the_inputs",
+        "(float[N,3] x) => (y) { w = DequantizeLinear<axis=0>(q, s) y = MatMul(x, w) }",
+        weights={"q": codes("int8", 3, 3), "s": scales(3)},
+    ),
+    Case(
+        "embedding",
+        """(int64[2] i) => (y) <float s = {0.02}, uint8 z = {128}> {
+            table = DequantizeLinear(q, s, z)
+            y = Gather(table, i)
+        }""",
+        weights={"q": codes("uint8", 3, 2)},
+        inputs={"i": [2, -3]},
+    ),
+    Case(
         "blocks",
         """(float[2,5] x) => (y) {
             q = QuantizeLinear<block_size=2, output_dtype=5>(x, s)

@@ -7,7 +7,7 @@ from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.ops.conv import functional_conv, pad_unevenly
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.codegen.quantized import offset, quantized_layer, stored
+from onnx_import.codegen.quantized import offset, quantized_layer, stored_bias
 from onnx_import.codegen.windows import conv_keywords, padded
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Value, constant
@@ -17,6 +17,7 @@ from onnx_import.ir.nodes.integer import (
     IntegerMatMul,
     QuantizedLayer,
     StaticLayer,
+    WeightOnlyLayer,
 )
 from onnx_import.ir.stored import (
     Stored,
@@ -72,19 +73,28 @@ def _int8_weights(node: QuantizedLayer) -> dict[str, Stored]:
     }
 
 
+def _conv_init(kind: str, form: IntegerConv, ctx: Context, **keywords: Expr) -> Expr:
+    outputs, group_size, *kernel = data_of(form.weight).shape
+    channels = group_size * form.groups, outputs
+    keywords |= conv_keywords(form.window, form.groups)
+    return ctx.helper(kind)(*channels, kernel_size=tuple(kernel), **keywords)
+
+
 @implements(DynamicLayer)
-def dynamic_layer(node: DynamicLayer, ctx: Context) -> Expr:
+@implements(WeightOnlyLayer)
+def float_layer(node: DynamicLayer, ctx: Context) -> Expr:
     x, form, weights = ctx.tensor(node.x), node.form, _int8_weights(node)
-    shape, has_bias = weights["weight"].data.shape, unless(node.bias is not None, True)
+    kind = "WeightOnly" if isinstance(node, WeightOnlyLayer) else "DynamicQuantized"
+    has_bias = unless(node.bias is not None, True)
     if isinstance(form, IntegerConv):
-        # Zero is always within the quantized range, so padding first changes nothing.
+        # Zero is always within a dynamic range, so padding first changes nothing.
         x, window = pad_unevenly(x, form.window, ctx)
-        settings, hint = conv_keywords(window, form.groups), "conv"
-        init = ctx.helper("DynamicQuantizedConv")(shape, bias=has_bias, **settings)
+        form, hint = form.replace(window=window), "conv"
+        init = _conv_init(f"{kind}Conv", form, ctx, bias=has_bias)
     else:
-        hint = "linear"
-        init = ctx.helper("DynamicQuantizedLinear")(*shape[::-1], bias=has_bias)
-    bias = node.bias and Stored(data_of(node.bias).reshape(shape[:1]), node.bias)
+        hint, sizes = "linear", weights["weight"].data.shape[::-1]
+        init = ctx.helper(f"{kind}Linear")(*sizes, bias=has_bias)
+    bias = stored_bias(node.bias)
     return quantized_layer(init, hint, DType.FLOAT32, ctx, bias=bias, **weights)(x)
 
 
@@ -108,19 +118,17 @@ def static_layer(node: StaticLayer, ctx: Context) -> Expr:
     x, form, weights = ctx.tensor(node.x), node.form, _int8_weights(node)
     shape, dtype = weights["weight"].data.shape, node.output.dtype
     keywords = {
+        "dtype": torch_dtype(dtype),
         "bias": unless(node.bias is not None, True),
         "wide": unless(_may_round(weights), False),
     }
     if isinstance(form, IntegerConv):
-        window, hint = form.window, "conv"
-        if not window.is_symmetric:
-            x = padded(x, window, ctx, offset(form.zero_point, ctx))
-            window = window.without_pads()
-        keywords |= conv_keywords(window, form.groups)
-        init = ctx.helper("QuantizedConv")(shape, torch_dtype(dtype), **keywords)
+        if not form.window.is_symmetric:
+            x = padded(x, form.window, ctx, offset(form.zero_point, ctx))
+            form = form.replace(window=form.window.without_pads())
+        hint, init = "conv", _conv_init("QuantizedConv", form, ctx, **keywords)
     else:
-        hint, sizes = "linear", shape[::-1]
-        init = ctx.helper("QuantizedLinear")(*sizes, torch_dtype(dtype), **keywords)
+        hint, init = "linear", ctx.helper("QuantizedLinear")(*shape[::-1], **keywords)
 
     def single(value: Value, to: DType) -> Stored:
         return Stored(converted(data_of(value), to).reshape(()), value)
@@ -132,7 +140,7 @@ def static_layer(node: StaticLayer, ctx: Context) -> Expr:
         DType.FLOAT32,
         ctx,
         **weights,
-        bias=stored(node.bias),
+        bias=stored_bias(node.bias),
         input_scale=single(node.input_scale, DType.FLOAT32),
         input_zero_point=single(zero_point, DType.INT32),
         output_scale=single(node.output_scale, DType.FLOAT32),

@@ -6,11 +6,11 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.codegen.quantized import named_after, quantized_layer
+from onnx_import.codegen.quantized import named_after, quantized_layer, stored_bias
 from onnx_import.ir.data import Array
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
-from onnx_import.ir.stored import Stored, data_of
+from onnx_import.ir.stored import Stored
 
 
 @implements(PackedMatrix)
@@ -60,7 +60,7 @@ def _layer(
         hint,
         node.scale.data.dtype,
         ctx,
-        bias=bias and Stored(data_of(bias).reshape((rows,)), bias),
+        bias=stored_bias(bias),
         packed=_in_planes(node.codes, node.bits, blocks * node.block_size),
         scale=scale,
         zero_point=zero_point,

@@ -4,7 +4,7 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Var, unless
-from onnx_import.codegen.quantized import named_after, offset, quantized_layer, stored
+from onnx_import.codegen.quantized import named_after, offset, quantized_layer
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import constant
 from onnx_import.ir.nodes.quantize import (
@@ -83,14 +83,16 @@ def quantized_weight(node: QuantizedWeight, ctx: Context) -> Expr:
     zeros, source = node.zero_point or (data_of(constant(0)), None)
     shape = max(scale.data.shape, zeros.shape, key=len)
     init = ctx.helper("QuantizedWeight")(
-        weight.static_shape, torch_dtype(weight.dtype), scale_shape=unless(shape, ())
+        shape=weight.static_shape,
+        dtype=torch_dtype(weight.dtype),
+        scale_shape=unless(shape, ()),
     )
     layer = quantized_layer(
         init,
         "bias" if weight.dtype is DType.INT32 else "weight",
         scale.data.dtype,
         ctx,
-        values=stored(weight),
+        values=Stored(data_of(weight), weight),
         scale=scale._replace(data=broadcast_to(scale.data, shape)),
         zero_point=Stored(broadcast_to(converted(zeros, DType.INT32), shape), source),
     )

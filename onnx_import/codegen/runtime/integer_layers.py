@@ -24,7 +24,7 @@ def integer_matmul(
     return ((a.to(dtype) - a_zero_point) @ (b.to(dtype) - b_zero_point)).long().int()
 
 
-def convolve(x: Tensor, weight: Tensor, settings: dict[str, Any]) -> Tensor:
+def convolve(x: Tensor, weight: Tensor, **settings: Any) -> Tensor:
     return (F.conv1d, F.conv2d, F.conv3d)[weight.ndim - 3](x, weight, **settings)
 
 
@@ -43,12 +43,19 @@ class Int8Layer(nn.Module):
         return steps.sub_(self.weight_zero_point[:, None]).view(self.weight.shape)
 
 
-class DynamicQuantizedLinear(Int8Layer):
-    """A linear layer that rounds its input to 8 bits on every call."""
-
+class Int8Linear(Int8Layer):
     def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
         super().__init__(out_features, in_features)
         self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
+
+
+class WeightOnlyLinear(Int8Linear):
+    def forward(self, x: Tensor) -> Tensor:
+        return F.linear(x, dequantized_weight(self), self.bias)
+
+
+class DynamicQuantizedLinear(Int8Linear):
+    """A linear layer that rounds its input to 8 bits on every call."""
 
     def forward(self, x: Tensor) -> Tensor:
         steps, scale = dynamic_steps(x)
@@ -56,19 +63,39 @@ class DynamicQuantizedLinear(Int8Layer):
         return (y if self.bias is None else y.add_(self.bias)).to(x.dtype)
 
 
-class DynamicQuantizedConv(Int8Layer):
-    """A convolution that rounds its input to 8 bits on every call."""
+def dequantized_weight(layer: Int8Layer) -> Tensor:
+    scale = layer.weight_scale.view(-1, *[1] * (layer.weight.ndim - 1))
+    return layer.weight_steps(scale.dtype).mul_(scale)
+
+
+class Int8Conv(Int8Layer):
+    """`settings` are the keywords of F.conv2d."""
 
     def __init__(
-        self, shape: tuple[int, ...], bias: bool = True, **settings: Any
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: tuple[int, ...],
+        bias: bool = True,
+        **settings: Any,
     ) -> None:
-        super().__init__(*shape)
+        group_size = in_channels // settings.get("groups", 1)
+        super().__init__(out_channels, group_size, *kernel_size)
         self.settings = settings
-        self.bias = nn.Parameter(torch.zeros(shape[0])) if bias else None
+        self.bias = nn.Parameter(torch.zeros(out_channels)) if bias else None
+
+
+class WeightOnlyConv(Int8Conv):
+    def forward(self, x: Tensor) -> Tensor:
+        return convolve(x, dequantized_weight(self), bias=self.bias, **self.settings)
+
+
+class DynamicQuantizedConv(Int8Conv):
+    """A convolution that rounds its input to 8 bits on every call."""
 
     def forward(self, x: Tensor) -> Tensor:
         steps, scale = dynamic_steps(x)
-        y = convolve(steps, self.weight_steps(), self.settings).movedim(1, -1)
+        y = convolve(steps, self.weight_steps(), **self.settings).movedim(1, -1)
         y = y * (scale * self.weight_scale)
         return (y if self.bias is None else y + self.bias).movedim(-1, 1).to(x.dtype)
 
@@ -121,16 +148,19 @@ class QuantizedLinear(StaticInt8Layer):
 class QuantizedConv(StaticInt8Layer):
     def __init__(
         self,
-        shape: tuple[int, ...],
+        in_channels: int,
+        out_channels: int,
+        kernel_size: tuple[int, ...],
         dtype: torch.dtype,
         bias: bool = True,
         wide: bool = False,
         **settings: Any,
     ) -> None:
+        shape = (out_channels, in_channels // settings.get("groups", 1), *kernel_size)
         super().__init__(shape, dtype, bias, wide)
         self.settings = settings
 
     def forward(self, x: Tensor) -> Tensor:
         # Some of torch's convolution algorithms are not exact on whole numbers.
-        sums = convolve(*self.operands(x), self.settings).round_()
+        sums = convolve(*self.operands(x), **self.settings).round_()
         return self.requantize(sums.movedim(1, -1)).movedim(-1, 1)

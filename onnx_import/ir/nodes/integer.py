@@ -21,8 +21,8 @@ class IntegerProduct(Node):
 
     x: Value
     weight: Value
-    zero_point: Value | None
-    weight_zero_point: Value | None
+    zero_point: Value | None = None
+    weight_zero_point: Value | None = None
 
     def output_channels(self) -> int | None:
         """Their number, if the weight is a constant that a layer can hold."""
@@ -86,6 +86,10 @@ class DynamicLayer(QuantizedLayer):
         sums = self.form.replace(x=self.x).infer()
         assert isinstance(sums, TensorType)
         return TensorType(self.x.dtype, sums.shape)
+
+
+class WeightOnlyLayer(DynamicLayer):
+    """Floats in and out, with the input as it is."""
 
 
 class StaticLayer(QuantizedLayer):

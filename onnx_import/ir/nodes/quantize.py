@@ -208,24 +208,12 @@ def dequantize(
     factor = granularity.align(raw, x, parameter(raw, scale))
     offset = zero_point and granularity.align(raw, x, parameter(raw, zero_point))
     if are_constant(x, factor, offset):
-        stored_offset = offset and Stored(data_of(offset), zero_point)
+        stored_offset = Stored(data_of(offset), zero_point) if offset else None
         stored_factor = Stored(data_of(factor), scale)
         return raw.add(
             QuantizedWeight(weight=x, scale=stored_factor, zero_point=stored_offset)
         )
-    source = x.producer
-    if type(source) is Quantize and source.x.dtype is factor.dtype:
-        if _are_equal(source.scale, factor) and _are_equal(source.zero_point, offset):
-            return raw.add(FakeQuantize(**source.fields()))
     return raw.add(Dequantize(x=x, scale=factor, zero_point=offset))
-
-
-def _are_equal(a: Value | None, b: Value | None) -> bool:
-    if a is None or b is None:
-        return a is b
-    if a.data is None or b.data is None or a.dtype is not b.dtype:
-        return False
-    return np.array_equal(a.data.read(), b.data.read())
 
 
 def _packs(x: Value, granularity: Granularity) -> bool:

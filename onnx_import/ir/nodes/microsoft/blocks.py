@@ -52,7 +52,7 @@ def _matrix(
     return PackedMatrix(
         codes=_stored_codes(codes, rows, columns, bits),
         scale=_stored_codes(scale, rows, blocks, bits),
-        zero_point=zeros and _stored_codes(zeros, rows, blocks, bits),
+        zero_point=_stored_codes(zeros, rows, blocks, bits) if zeros else None,
         bits=bits,
         block_size=block_size,
     )

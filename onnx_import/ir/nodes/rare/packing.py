@@ -55,7 +55,8 @@ class Unpack(Packing):
     count: Value
 
     def infer(self) -> TensorType:
-        return self.resized(DType.UINT8, (self.count.dims or [None])[0])
+        count = self.count.dims
+        return self.resized(DType.UINT8, count[0] if count else None)
 
 
 @builder("Pack", "Unpack")

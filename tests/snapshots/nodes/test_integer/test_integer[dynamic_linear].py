@@ -27,6 +27,12 @@ class Int8Layer(nn.Module):
         return steps.sub_(self.weight_zero_point[:, None]).view(self.weight.shape)
 
 
+class Int8Linear(Int8Layer):
+    def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
+        super().__init__(out_features, in_features)
+        self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
+
+
 def round_through(x: Tensor) -> Tensor:
     """Round a temporary tensor. Gradients pass as if nothing had happened."""
     return x.round() + (x - x.detach()) if x.requires_grad else x.round_()
@@ -47,12 +53,8 @@ def dynamic_steps(x: Tensor) -> tuple[Tensor, Tensor]:
     return round_through(steps), scale
 
 
-class DynamicQuantizedLinear(Int8Layer):
+class DynamicQuantizedLinear(Int8Linear):
     """A linear layer that rounds its input to 8 bits on every call."""
-
-    def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
-        super().__init__(out_features, in_features)
-        self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
         steps, scale = dynamic_steps(x)

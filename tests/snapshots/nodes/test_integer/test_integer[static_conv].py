@@ -65,32 +65,37 @@ class StaticInt8Layer(Int8Layer):
         return steps.clamp_(*integer_range(dtype)).to(dtype)
 
 
-def convolve(x: Tensor, weight: Tensor, settings: dict[str, Any]) -> Tensor:
+def convolve(x: Tensor, weight: Tensor, **settings: Any) -> Tensor:
     return (F.conv1d, F.conv2d, F.conv3d)[weight.ndim - 3](x, weight, **settings)
 
 
 class QuantizedConv(StaticInt8Layer):
     def __init__(
         self,
-        shape: tuple[int, ...],
+        in_channels: int,
+        out_channels: int,
+        kernel_size: tuple[int, ...],
         dtype: torch.dtype,
         bias: bool = True,
         wide: bool = False,
         **settings: Any,
     ) -> None:
+        shape = (out_channels, in_channels // settings.get("groups", 1), *kernel_size)
         super().__init__(shape, dtype, bias, wide)
         self.settings = settings
 
     def forward(self, x: Tensor) -> Tensor:
         # Some of torch's convolution algorithms are not exact on whole numbers.
-        sums = convolve(*self.operands(x), self.settings).round_()
+        sums = convolve(*self.operands(x), **self.settings).round_()
         return self.requantize(sums.movedim(1, -1)).movedim(-1, 1)
 
 
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.conv = QuantizedConv((4, 2, 3, 3), torch.uint8, stride=(2, 1), groups=2)
+        self.conv = QuantizedConv(
+            4, 4, kernel_size=(3, 3), dtype=torch.uint8, stride=(2, 1), groups=2
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         return self.conv(F.pad(x, (1, 1, 0, 1), value=121))

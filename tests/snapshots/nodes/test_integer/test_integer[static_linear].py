@@ -81,7 +81,7 @@ class QuantizedLinear(StaticInt8Layer):
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.linear = QuantizedLinear(7, 4, torch.uint8, bias=False)
+        self.linear = QuantizedLinear(7, 4, dtype=torch.uint8, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.linear(x)

@@ -34,7 +34,9 @@ class PackedMatrix(nn.Module):
         width = -(-shape[1] * block_size * bits // 8)
         self.packed = nn.Buffer(torch.zeros(rows, width, dtype=torch.uint8))
         self.scale = nn.Buffer(torch.ones(shape))
-        self.zero_point = zero_point and nn.Buffer(torch.zeros(shape, dtype=zero_point))
+        self.zero_point = (
+            nn.Buffer(torch.zeros(shape, dtype=zero_point)) if zero_point else None
+        )
 
     def codes(self, rows: Tensor | slice) -> Tensor:
         """The integers of these rows, in blocks."""

@@ -80,7 +80,7 @@ class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.dequantize = Dequantize(torch.uint8)
-        self.weight = QuantizedWeight((4,), torch.uint8)
+        self.weight = QuantizedWeight(shape=(4,), dtype=torch.uint8)
         self.quantize = Quantize(torch.uint8)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -174,8 +174,12 @@ def lstm_cell(
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.weight = QuantizedWeight((2, 3, 8), torch.int8, scale_shape=(2, 1, 1))
-        self.weight2 = QuantizedWeight((2, 2, 8), torch.int8, scale_shape=(2, 1, 1))
+        self.weight = QuantizedWeight(
+            shape=(2, 3, 8), dtype=torch.int8, scale_shape=(2, 1, 1)
+        )
+        self.weight2 = QuantizedWeight(
+            shape=(2, 2, 8), dtype=torch.int8, scale_shape=(2, 1, 1)
+        )
         self.bias = nn.Parameter(nn.init.normal_(torch.empty(2, 16), std=0.02))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
