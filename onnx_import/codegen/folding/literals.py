@@ -20,7 +20,7 @@ from onnx_import.codegen.python.statements import Function, walk
 # The names of positional arguments; the last one serves for any further.
 _POSITIONAL = {
     r"\w*Linear": ("in_features", "out_features"),
-    r"Conv\w*\dd": ("in_channels", "out_channels", "kernel_size"),
+    r"Conv\w*\dd|\w+Conv": ("in_channels", "out_channels", "kernel_size"),
     r"\w*Embedding": ("num_embeddings", "embedding_dim"),
     r"(Batch|Instance)Norm\dd|PReLU": ("channels",),
     r"GroupNorm": ("groups", "channels"),
