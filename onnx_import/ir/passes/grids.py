@@ -89,7 +89,7 @@ def _grid_cuts(indices: Value, x: Value) -> list[Cut] | None:
         columns = _stored_columns(indices)
     else:
         return None
-    if not len(columns) == indices.shape[-1] <= len(x.shape):
+    if len(columns) != indices.shape[-1] or len(columns) > len(x.shape):
         return None
     cuts, spanned = [], []
     for axis, (column, shape) in enumerate(columns):

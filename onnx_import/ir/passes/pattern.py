@@ -53,8 +53,8 @@ class Pattern:
         raise NotImplementedError
 
     def kinds(self) -> set[Kind]:
-        """The kinds of node that can be at the root of a match."""
-        raise NotImplementedError
+        """The kinds of node that can be at the root of a match; empty if any value can."""
+        return set()
 
     def __add__(self, other: Pattern | float) -> Pattern:
         return op("Add", self, other)
@@ -102,8 +102,7 @@ class Var(Pattern):
             yield from self.pattern.match(value, {**found, self.name: value})
 
     def kinds(self) -> set[Kind]:
-        assert self.pattern is not None
-        return self.pattern.kinds()
+        return self.pattern.kinds() if self.pattern else set()
 
 
 class Number(Pattern):
@@ -129,7 +128,8 @@ class Either(Pattern):
             yield from choice.match(value, found)
 
     def kinds(self) -> set[Kind]:
-        return set().union(*(choice.kinds() for choice in self.choices))
+        kinds = [choice.kinds() for choice in self.choices]
+        return set().union(*kinds) if all(kinds) else set()
 
 
 class Op(Pattern):
@@ -137,6 +137,7 @@ class Op(Pattern):
         self, kind: Kind, operands: list[Pattern], fields: dict[str, Any]
     ) -> None:
         self.kind, self.operands, self.fields = kind, operands, fields
+        self._operand_kinds = [operand.kinds() for operand in operands]
 
     def match(self, value: Value, found: Bindings) -> Iterator[Bindings]:
         node = value.producer
@@ -144,17 +145,20 @@ class Op(Pattern):
             return
         if self.fields and any(getattr(node, k) != v for k, v in self.fields.items()):
             return
-        found = {**found, node: node}
         if not isinstance(node, Binary):
-            yield from self._match_operands(node.inputs, found)
+            yield from self._match_operands(node.inputs, {**found, node: node})
             return
-        for pair in operand_orders(node):
-            if all(
-                keeps_rank(own, other)
-                for pattern, own, other in zip(self.operands, pair, pair[::-1])
-                if isinstance(pattern, Number)
-            ):
-                yield from self._match_operands(pair, found)
+        for a, b in operand_orders(node):
+            if self._may_fit(0, a, b) and self._may_fit(1, b, a):
+                yield from self._match_operands((a, b), {**found, node: node})
+
+    def _may_fit(self, index: int, own: Value, other: Value) -> bool:
+        """A look at one operand of two, which ends most attempts early."""
+        if kinds := self._operand_kinds[index]:
+            return own.producer is not None and kind_of(own.producer) in kinds
+        if isinstance(self.operands[index], Number):
+            return own.data is not None and keeps_rank(own, other)
+        return True
 
     def _match_operands(
         self, values: tuple[Value, ...], found: Bindings, index: int = 0
