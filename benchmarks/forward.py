@@ -1,0 +1,141 @@
+"""forward() on one thread, as a multiple of onnxruntime's time.
+
+Every contender's outputs are checked first. One that is not installed, fails or is
+wrong gets a dash.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import functools
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnxruntime
+import torch
+
+import onnx_import
+from benchmarks.timing import fastest, print_header, print_row
+from benchmarks.zoo import CASES, ORIGINALS
+
+Loader = Callable[[Path], Any]
+
+
+def original(path: Path) -> Any:
+    return ORIGINALS[path.parent.name]()
+
+
+def compiled(path: Path) -> Any:
+    torch.compiler.reset()
+    options = {"freezing": True}  # for inference: weights count as constants
+    return torch.compile(onnx_import.load(path), fullgraph=True, options=options)
+
+
+def with_onnx2fx(path: Path) -> Any:
+    import onnx2fx
+
+    return onnx2fx.convert(onnx.load(path)).eval()
+
+
+def with_onnx2pytorch(path: Path) -> Any:
+    import onnx2pytorch
+
+    return onnx2pytorch.ConvertModel(onnx.load(path), experimental=True).eval()
+
+
+LOADERS: dict[str, Loader] = {
+    "generated": onnx_import.load,
+    "compiled": compiled,
+    "original": original,
+    "onnx2fx": with_onnx2fx,
+    "onnx2pytorch": with_onnx2pytorch,
+}
+
+
+def tensors(folder: Path, kind: str) -> list[torch.Tensor]:
+    files = sorted((folder / "test_data_set_0").glob(f"{kind}_*.pb"))
+    return [
+        torch.tensor(onnx.numpy_helper.to_array(onnx.load_tensor(f))) for f in files
+    ]
+
+
+def check(result: Any, folder: Path) -> None:
+    tolerance = float((folder / "tolerance.txt").read_text())
+    results = torch.utils._pytree.tree_leaves(result)
+    for actual, expected in zip(results, tensors(folder, "output"), strict=True):
+        scale = min(expected.abs().max().item(), 100) * expected.is_floating_point()
+        torch.testing.assert_close(actual, expected, rtol=1e-3, atol=tolerance * scale)
+
+
+def measure(folder: Path, loaders: dict[str, Loader]) -> dict[str, float]:
+    path, inputs = folder / "model.onnx", tensors(folder, "input")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    session = onnxruntime.InferenceSession(path, options)
+    feed = {info.name: x.numpy() for info, x in zip(session.get_inputs(), inputs)}
+    calls = {"onnxruntime": functools.partial(session.run, None, feed)}
+    for name, load in loaders.items():
+        try:
+            with contextlib.redirect_stdout(sys.stderr):
+                model = load(path)
+                check(model(*inputs), folder)
+            calls[name] = functools.partial(model, *inputs)
+        except Exception as error:  # another converter may fail in any way
+            if name == "generated":
+                raise
+            print(f"{folder.name}, {name}: {error!r:.100}", file=sys.stderr)
+    return fastest(calls, rounds=7)
+
+
+def plot(ratios: dict[str, dict[str, float]], names: list[str], file: Path) -> None:
+    from matplotlib import pyplot
+
+    figure, axes = pyplot.subplots(figsize=(8, 0.4 * len(ratios) + 1.2), layout="tight")
+    for name, marker in zip(names, "oD|x+"):
+        rows = {
+            row: found[name]
+            for row, found in enumerate(ratios.values())
+            if name in found
+        }
+        axes.scatter(list(rows.values()), list(rows), label=name, marker=marker, s=50)
+    axes.axvline(1, color="gray", linewidth=1)
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.set_yticks(range(len(ratios)), list(ratios))
+    axes.invert_yaxis()
+    axes.grid(axis="y", alpha=0.3)
+    axes.set_xlabel("time of forward() against onnxruntime's, one thread")
+    axes.legend()
+    figure.savefig(file, dpi=110)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("zoo", type=Path, help="the folder that benchmarks.zoo built")
+    parser.add_argument("models", nargs="*", default=list(CASES))
+    parser.add_argument("--compile", action="store_true", help="add torch.compile")
+    parser.add_argument("--plot", type=Path, help="an image file to write")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    torch.set_grad_enabled(False)
+    loaders = {n: f for n, f in LOADERS.items() if arguments.compile or n != "compiled"}
+    print_header("Model", "onnxruntime, ms", *loaders)
+    ratios = {}
+    for model in arguments.models:
+        times = measure(arguments.zoo / model, loaders)
+        unit = times.pop("onnxruntime")
+        ratios[model] = found = {name: time / unit for name, time in times.items()}
+        cells = (f"{found[name]:.2f}" if name in found else "-" for name in loaders)
+        print_row(model, f"{unit * 1e3:.3g}" if unit < 1 else round(unit * 1e3), *cells)
+    if arguments.plot:
+        plot(ratios, list(loaders), arguments.plot)
+
+
+if __name__ == "__main__":
+    main()
