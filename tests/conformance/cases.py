@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import onnx
+import pytest
 from onnx import defs, helper, numpy_helper
 from onnx.backend.test.loader import load_model_tests
 
@@ -46,6 +47,16 @@ def single_node_examples():
             feed = {i.name: plain(x) for i, x in zip(case.model.graph.input, inputs)}
             examples.append(Example(name, case.model, feed, list(map(plain, outputs))))
     return examples
+
+
+def named_param(value, name, expected_failures):
+    """A test's parameter. `expected_failures` maps patterns of names to reasons."""
+    marks = [
+        pytest.mark.xfail(reason=reason, strict=True)
+        for pattern, reason in expected_failures.items()
+        if re.fullmatch(pattern, name)
+    ]
+    return pytest.param(value, id=name, marks=marks)
 
 
 def take_input(example, name):

@@ -1,6 +1,5 @@
 """ONNX's own runner, on its node and simple-model suites."""
 
-import re
 import unittest
 
 import numpy as np
@@ -10,9 +9,10 @@ from onnx.backend.test import BackendTest
 
 from onnx_import.backend import Backend
 from onnx_import.errors import OnnxImportError
-from tests.conformance.cases import node_cases
+from tests.conformance.cases import named_param, node_cases
 from tests.harness import parse
 
+TINY_LOGARITHM = "log(1 + x) is 0 for an x below the type's epsilon, in log_softmax too"
 EXPECTED_FAILURES = {
     "bernoulli.*|training_dropout(_default)?(_mask)?": "expects numpy's random numbers",
     "loop16_seq_none": "the runner cannot compare a sequence that holds a 0-d tensor",
@@ -20,8 +20,11 @@ EXPECTED_FAILURES = {
         "expects the rounding of each float16 step, to less than one unit in the last place"
     ),
     "dft_inverse(_opset19)?": "expects float32 zeros to within 1e-7, beside values of 45",
-    "logsoftmax_small_log_probability_float(32|64).*|sce_small_loss_float(32|64).*": (
-        "torch's log_softmax gives 0 for results smaller than the type's epsilon"
+    r"logsoftmax_small_.*_float(32|64)_axis_-?\d(_expanded(_ver18)?)?": TINY_LOGARITHM,
+    "sce_small_loss_float(32|64).*": TINY_LOGARITHM,
+    "basic_deform_conv_with_padding": "expects a float32 zero to within 1e-7",
+    "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": (
+        "counts the overhang of ceil_mode as padding, which onnxruntime does not"
     ),
 }
 
@@ -34,12 +37,7 @@ def suite_tests():
         for name in unittest.defaultTestLoader.getTestCaseNames(suite):
             if name.endswith("_cpu"):
                 label = name.removeprefix("test_").removesuffix("_cpu")
-                marks = [
-                    pytest.mark.xfail(reason=reason)
-                    for pattern, reason in EXPECTED_FAILURES.items()
-                    if re.fullmatch(pattern, label)
-                ]
-                yield pytest.param(suite(name), id=label, marks=marks)
+                yield named_param(suite(name), label, EXPECTED_FAILURES)
 
 
 @pytest.mark.parametrize("test", list(suite_tests()))

@@ -19,8 +19,10 @@ SCHEMAS = sorted(
     defs.get_all_schemas_with_history(), key=lambda s: (s.name, s.since_version)
 )
 MOST_EXAMPLES = 3
-# Cases whose stored outputs do not carry over, with the versions to leave them out of.
-CHANGED_MEANING = {
+# Cases that have no right answer to compare with at these versions.
+NO_ORACLE = {
+    # onnxruntime pads for the kernel without its gaps, against the specification.
+    "averagepool_1d_dilations_same.*": range(22),
     "hammingwindow_v17.*": range(29, 100),  # other default coefficients
     "logsoftmax_small.*_axis_[01]": range(13),  # over all axes from `axis` on
     "mvn_zero_variance": range(29),  # no epsilon yet, so 0 / 0
@@ -45,7 +47,7 @@ def examples(schema):
         if schema.name in entry.op_types.split():
             if schema.since_version in entry.versions:
                 return [written_example(entry, schema)]
-    changed = [p for p, span in CHANGED_MEANING.items() if schema.since_version in span]
+    changed = [p for p, span in NO_ORACLE.items() if schema.since_version in span]
     originals = [
         example
         for example in by_operator()[schema.domain, schema.name]
