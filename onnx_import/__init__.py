@@ -8,15 +8,19 @@ from typing import TYPE_CHECKING, Any
 from onnx_import.errors import OnnxImportError
 
 if TYPE_CHECKING:
+    from onnx_import import ops
     from onnx_import.convert import generate, load
+    from onnx_import.ops._tracing import trace
 
-__all__ = ["OnnxImportError", "generate", "load"]
+__all__ = ["OnnxImportError", "generate", "load", "ops", "trace"]
 
 # Imported on first use, so that `--help` and a build with nothing to do start quickly.
-_HOMES = {"generate": "convert", "load": "convert"}
+_HOMES = {"generate": "convert", "load": "convert", "trace": "ops._tracing"}
 
 
 def __getattr__(name: str) -> Any:
+    if name == "ops":
+        return importlib.import_module(f"{__name__}.ops")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

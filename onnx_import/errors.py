@@ -23,3 +23,7 @@ class OutputError(OnnxImportError):
 
 class OptionError(OnnxImportError):
     """An option or a setting has a wrong name or value."""
+
+
+class OperatorError(OnnxImportError):
+    """A call of `onnx_import.ops` has operands or attributes that do not fit."""

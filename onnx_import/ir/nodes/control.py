@@ -273,7 +273,7 @@ def batched_scan(raw: RawNode) -> Scan:
     results = len(raw.graph_proto("body").output) - len(operands) + count
     start = Symbol()
     batched = (*operands, lengths) if lengths else operands
-    rows = [Value(_slice_type(value, 0)) for value in batched]
+    rows = [Value(slice_type(value, 0)) for value in batched]
     reading = _courses(raw, "", "directions", count)
     inner = _scan_body(raw, rows[: len(operands)], reading, (Course(),) * results)
     inner = inner.replace(length=rows[-1] if lengths else None)
@@ -299,7 +299,7 @@ def _courses(
     return tuple(Course(axis, bool(backwards)) for axis, backwards in zip(*columns))
 
 
-def _slice_type(value: Value, axis: int) -> TensorType:
+def slice_type(value: Value, axis: int) -> TensorType:
     if value.shape is None:
         return TensorType(value.dtype)
     axis = value.axis(axis)
@@ -316,7 +316,7 @@ def _scan_body(
     if any(value.dtype is DType.STRING for value in scanned):
         raise UnsupportedError("scanning strings is not supported")
     start = Symbol()
-    slices = [_slice_type(x, course.axis) for x, course in zip(scanned, reading)]
+    slices = [slice_type(x, course.axis) for x, course in zip(scanned, reading)]
     body, states = _settle(raw, initial, after=slices)
     return _scan_node(initial, states, scanned, body, reading, writing, start)
 
