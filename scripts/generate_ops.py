@@ -36,7 +36,10 @@ ANNOTATIONS = {
     "TYPE_PROTO": "onnx.TypeProto",
 }
 HEADER = '''\
-"""One function for each operator. Written by scripts/generate_ops.py: do not edit."""
+"""One function for each operator. Written by scripts/generate_ops.py: do not edit.
+
+The docstrings quote ONNX's schemas (copyright the ONNX project contributors, Apache-2.0).
+"""
 
 from __future__ import annotations
 
@@ -72,10 +75,12 @@ def schemas() -> list[defs.OpSchema]:
 
 
 def summary(schema: defs.OpSchema) -> str:
-    """The start of the operator's description, on one line."""
-    text = " ".join(re.sub(r'[\\"]', "", schema.doc or schema.name).split())
+    """The first sentence of the operator's description, on one line."""
+    text = " ".join(
+        re.sub(r'[\\"[\]]|\(http.*?\)', "", schema.doc or schema.name).split()
+    )
     sentence = re.split(r"(?<=[a-z)\]`]{2})[.:] |```", text)[0].strip(" .:")
-    return textwrap.shorten(f"{sentence}.", 78, placeholder=" ...")
+    return textwrap.shorten(f"{sentence}.", 160, placeholder=" ...")
 
 
 def input_parameter(formal: defs.OpSchema.FormalParameter) -> str:
@@ -124,7 +129,8 @@ def definition(schema: defs.OpSchema) -> str:
     is_variadic = any(parameter.startswith("*") for parameter in parameters)
     keywords = [attribute_parameter(schema.attributes[key]) for key in attributes]
     inputs = "".join(f"{parameter.partition(':')[0]}, " for parameter in parameters)
-    arguments = [name, repr(schema.name), f"[{inputs.removesuffix(', ')}]"]
+    # The alias, since a parameter may have the function's own name.
+    arguments = [schema.name, repr(schema.name), f"[{inputs.removesuffix(', ')}]"]
     results = [result(schema, formal) for formal in schema.outputs]
     required = sum(formal.option == Option.Single for formal in schema.outputs)
     call, returns = "apply", results[0]

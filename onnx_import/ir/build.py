@@ -87,8 +87,7 @@ class GraphBuilder:
         # By the id of a loop's body, which the entry keeps alive.
         self.state_types: dict[int, tuple[onnx.GraphProto, list[Type]]] = {}
 
-    def child(self, **changes: Any) -> GraphBuilder:
-        """A builder that sees this one's values, and keeps its own to itself."""
+    def _child(self, **changes: Any) -> GraphBuilder:
         child = copy.copy(self)
         child.__dict__.update({"values": self.values.new_child(), **changes})
         return child
@@ -233,13 +232,13 @@ class GraphBuilder:
         strict: bool,
     ) -> Graph:
         inputs = [item if isinstance(item, Value) else Value(item) for item in given]
-        child = self.child(nodes=[], may_not_run=not strict)
+        child = self._child(nodes=[], may_not_run=not strict)
         return Graph(inputs, child.nodes, child.inline(proto, inputs, origin))
 
     def inline(
         self, proto: onnx.GraphProto, inputs: Sequence[Value], origin: Origin
     ) -> list[Value]:
-        child = self.child(body=proto, scope=origin.scope)
+        child = self._child(body=proto, scope=origin.scope)
         child.define_initializers(proto)
         names = [info.name for info in proto.input]
         if any(name not in child.values.maps[0] for name in names[len(inputs) :]):
@@ -280,7 +279,7 @@ class GraphBuilder:
         self.calls[origin.scope, function.name] += 1
         name = f"{function.name}_{self.calls[origin.scope, function.name]}"
         scope = (*origin.scope, Frame(name, function.name, is_function=True))
-        child = self.child(
+        child = self._child(
             body=function,
             values=ChainMap(given),
             omitted=frozenset(function.input) - given.keys(),

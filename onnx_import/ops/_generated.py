@@ -1,4 +1,7 @@
-"""One function for each operator. Written by scripts/generate_ops.py: do not edit."""
+"""One function for each operator. Written by scripts/generate_ops.py: do not edit.
+
+The docstrings quote ONNX's schemas (copyright the ONNX project contributors, Apache-2.0).
+"""
 
 from __future__ import annotations
 
@@ -464,41 +467,41 @@ __all__ = [
 
 
 def abs(x: Operand) -> Tensor:
-    """Absolute takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(abs, "Abs", [x])
+    """Absolute takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where absolute value, y = abs(x), is applied to the tensor elementwise."""
+    return apply(Abs, "Abs", [x])
 
 
 def acos(input: Operand) -> Tensor:
-    """Calculates the arccosine (inverse of cosine) of the given input tensor, ..."""
-    return apply(acos, "Acos", [input])
+    """Calculates the arccosine (inverse of cosine) of the given input tensor, element-wise."""
+    return apply(Acos, "Acos", [input])
 
 
 def acosh(input: Operand) -> Tensor:
     """Calculates the hyperbolic arccosine of the given input tensor element-wise."""
-    return apply(acosh, "Acosh", [input])
+    return apply(Acosh, "Acosh", [input])
 
 
 def add(a: Operand, b: Operand) -> Tensor:
     """Performs element-wise binary addition (with Numpy-style broadcasting support)."""
-    return apply(add, "Add", [a, b])
+    return apply(Add, "Add", [a, b])
 
 
 def affine_grid(theta: Operand, size: Operand, *, align_corners: int = 0) -> Tensor:
-    """Generates a 2D or 3D flow field (sampling grid), given a batch of affine ..."""
-    return apply(affine_grid, "AffineGrid", [theta, size], align_corners=align_corners)
+    """Generates a 2D or 3D flow field (sampling grid), given a batch of affine matrices theta . An affine matrix `theta` is applied to a position tensor ..."""
+    return apply(AffineGrid, "AffineGrid", [theta, size], align_corners=align_corners)
 
 
 def and_(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulted from performing the `and` logical operation ..."""
-    return apply(and_, "And", [a, b])
+    """Returns the tensor resulted from performing the `and` logical operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting support)."""
+    return apply(And, "And", [a, b])
 
 
 def arg_max(
     data: Operand, *, axis: int = 0, keepdims: int = 1, select_last_index: int = 0
 ) -> Tensor:
-    """Computes the indices of the max elements of the input tensor's element ..."""
+    """Computes the indices of the max elements of the input tensor's element along the provided axis."""
     return apply(
-        arg_max,
+        ArgMax,
         "ArgMax",
         [data],
         axis=axis,
@@ -510,9 +513,9 @@ def arg_max(
 def arg_min(
     data: Operand, *, axis: int = 0, keepdims: int = 1, select_last_index: int = 0
 ) -> Tensor:
-    """Computes the indices of the min elements of the input tensor's element ..."""
+    """Computes the indices of the min elements of the input tensor's element along the provided axis."""
     return apply(
-        arg_min,
+        ArgMin,
         "ArgMin",
         [data],
         axis=axis,
@@ -522,28 +525,28 @@ def arg_min(
 
 
 def array_feature_extractor(x: Operand, y: Operand) -> Tensor:
-    """Select elements of the input tensor based on the indices passed.<br> The ..."""
-    return apply(array_feature_extractor, "ArrayFeatureExtractor", [x, y])
+    """Select elements of the input tensor based on the indices passed.<br> The indices are applied to the last axes of the tensor."""
+    return apply(ArrayFeatureExtractor, "ArrayFeatureExtractor", [x, y])
 
 
 def asin(input: Operand) -> Tensor:
-    """Calculates the arcsine (inverse of sine) of the given input tensor, ..."""
-    return apply(asin, "Asin", [input])
+    """Calculates the arcsine (inverse of sine) of the given input tensor, element-wise."""
+    return apply(Asin, "Asin", [input])
 
 
 def asinh(input: Operand) -> Tensor:
     """Calculates the hyperbolic arcsine of the given input tensor element-wise."""
-    return apply(asinh, "Asinh", [input])
+    return apply(Asinh, "Asinh", [input])
 
 
 def atan(input: Operand) -> Tensor:
-    """Calculates the arctangent (inverse of tangent) of the given input tensor, ..."""
-    return apply(atan, "Atan", [input])
+    """Calculates the arctangent (inverse of tangent) of the given input tensor, element-wise."""
+    return apply(Atan, "Atan", [input])
 
 
 def atanh(input: Operand) -> Tensor:
     """Calculates the hyperbolic arctangent of the given input tensor element-wise."""
-    return apply(atanh, "Atanh", [input])
+    return apply(Atanh, "Atanh", [input])
 
 
 def attention(
@@ -566,9 +569,9 @@ def attention(
     softmax_precision: int | torch.dtype | None = None,
     outputs: int = 1,
 ) -> Any:
-    """Computes scaled dot product attention on query, key and value tensors, ..."""
+    """Computes scaled dot product attention on query, key and value tensors, using an optional attention mask if passed."""
     return apply(
-        attention,
+        Attention,
         "Attention",
         [q, k, v, attn_mask, past_key, past_value, nonpad_kv_seqlen],
         outputs,
@@ -595,9 +598,9 @@ def average_pool(
     pads: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
 ) -> Tensor:
-    """AveragePool consumes an input tensor X and applies average pooling across ..."""
+    """AveragePool consumes an input tensor X and applies average pooling across the tensor according to kernel sizes, stride sizes, and pad lengths."""
     return apply(
-        average_pool,
+        AveragePool,
         "AveragePool",
         [x],
         auto_pad=auto_pad,
@@ -622,9 +625,9 @@ def batch_normalization(
     training_mode: int = 0,
     outputs: int = 1,
 ) -> Any:
-    """Carries out batch normalization as described in the paper ..."""
+    """Carries out batch normalization as described in the paper https://arxiv.org/abs/1502.03167. Depending on the mode it is being run, There are five required ..."""
     return apply(
-        batch_normalization,
+        BatchNormalization,
         "BatchNormalization",
         [x, scale, b, input_mean, input_var],
         outputs,
@@ -638,50 +641,50 @@ def bernoulli(
     input: Operand, *, dtype: int | torch.dtype | None = None, seed: float | None = None
 ) -> Tensor:
     """Draws binary random numbers (0 or 1) from a Bernoulli distribution."""
-    return apply(bernoulli, "Bernoulli", [input], dtype=dtype, seed=seed)
+    return apply(Bernoulli, "Bernoulli", [input], dtype=dtype, seed=seed)
 
 
 def binarizer(x: Operand, *, threshold: float = 0.0) -> Tensor:
-    """Maps the values of the input tensor to either 0 or 1, element-wise, based ..."""
-    return apply(binarizer, "Binarizer", [x], threshold=threshold)
+    """Maps the values of the input tensor to either 0 or 1, element-wise, based on the outcome of a comparison against a threshold value."""
+    return apply(Binarizer, "Binarizer", [x], threshold=threshold)
 
 
 def bit_cast(input: Operand, *, to: int | torch.dtype) -> Tensor:
-    """Reinterprets the binary representation of a tensor as a different data ..."""
-    return apply(bit_cast, "BitCast", [input], to=to)
+    """Reinterprets the binary representation of a tensor as a different data type, specified by the 'to' attribute."""
+    return apply(BitCast, "BitCast", [input], to=to)
 
 
 def bit_shift(x: Operand, y: Operand, *, direction: str) -> Tensor:
     """Bitwise shift operator performs element-wise operation."""
-    return apply(bit_shift, "BitShift", [x, y], direction=direction)
+    return apply(BitShift, "BitShift", [x, y], direction=direction)
 
 
 def bitwise_and(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulting from performing the bitwise `and` operation ..."""
-    return apply(bitwise_and, "BitwiseAnd", [a, b])
+    """Returns the tensor resulting from performing the bitwise `and` operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting support)."""
+    return apply(BitwiseAnd, "BitwiseAnd", [a, b])
 
 
 def bitwise_not(x: Operand) -> Tensor:
     """Returns the bitwise not of the input tensor element-wise."""
-    return apply(bitwise_not, "BitwiseNot", [x])
+    return apply(BitwiseNot, "BitwiseNot", [x])
 
 
 def bitwise_or(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulting from performing the bitwise `or` operation ..."""
-    return apply(bitwise_or, "BitwiseOr", [a, b])
+    """Returns the tensor resulting from performing the bitwise `or` operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting support)."""
+    return apply(BitwiseOr, "BitwiseOr", [a, b])
 
 
 def bitwise_xor(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulting from performing the bitwise `xor` operation ..."""
-    return apply(bitwise_xor, "BitwiseXor", [a, b])
+    """Returns the tensor resulting from performing the bitwise `xor` operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting support)."""
+    return apply(BitwiseXor, "BitwiseXor", [a, b])
 
 
 def blackman_window(
     size: Operand, *, output_datatype: int | torch.dtype = 1, periodic: int = 1
 ) -> Tensor:
-    """Generates a Blackman window as described in the paper ..."""
+    """Generates a Blackman window as described in the paper https://ieeexplore.ieee.org/document/1455106."""
     return apply(
-        blackman_window,
+        BlackmanWindow,
         "BlackmanWindow",
         [size],
         output_datatype=output_datatype,
@@ -692,16 +695,16 @@ def blackman_window(
 def cast(
     input: Operand, *, round_mode: str = "up", saturate: int = 1, to: int | torch.dtype
 ) -> Tensor:
-    """The operator casts the elements of a given input tensor to a data type ..."""
-    return apply(cast, "Cast", [input], round_mode=round_mode, saturate=saturate, to=to)
+    """The operator casts the elements of a given input tensor to a data type specified by the 'to' argument and returns an output tensor of the same size in the ..."""
+    return apply(Cast, "Cast", [input], round_mode=round_mode, saturate=saturate, to=to)
 
 
 def cast_like(
     input: Operand, target_type: Operand, *, round_mode: str = "up", saturate: int = 1
 ) -> Tensor:
-    """The operator casts the elements of a given input tensor (the first input) ..."""
+    """The operator casts the elements of a given input tensor (the first input) to the same data type as the elements of the second input tensor."""
     return apply(
-        cast_like,
+        CastLike,
         "CastLike",
         [input, target_type],
         round_mode=round_mode,
@@ -712,9 +715,9 @@ def cast_like(
 def cast_map(
     x: Operand, *, cast_to: str = "TO_FLOAT", map_form: str = "DENSE", max_map: int = 1
 ) -> Tensor:
-    """Converts a map to a tensor.<br>The map key must be an int64 and the values ..."""
+    """Converts a map to a tensor.<br>The map key must be an int64 and the values will be ordered in ascending order based on this key.<br>The operator supports ..."""
     return apply(
-        cast_map, "CastMap", [x], cast_to=cast_to, map_form=map_form, max_map=max_map
+        CastMap, "CastMap", [x], cast_to=cast_to, map_form=map_form, max_map=max_map
     )
 
 
@@ -726,9 +729,9 @@ def category_mapper(
     default_int64: int = -1,
     default_string: str = "_Unused",
 ) -> Tensor:
-    """Converts strings to integers and vice versa.<br> Two sequences of equal ..."""
+    """Converts strings to integers and vice versa.<br> Two sequences of equal length are used to map between integers and strings, with strings and integers at ..."""
     return apply(
-        category_mapper,
+        CategoryMapper,
         "CategoryMapper",
         [x],
         cats_int64s=cats_int64s,
@@ -749,7 +752,7 @@ def causal_conv_with_state(
 ) -> tuple[Tensor, Tensor]:
     """Stateful causal one-dimensional depthwise convolution."""
     return apply(
-        causal_conv_with_state,
+        CausalConvWithState,
         "CausalConvWithState",
         [input, weight, bias, past_state],
         2,
@@ -759,27 +762,27 @@ def causal_conv_with_state(
 
 
 def ceil(x: Operand) -> Tensor:
-    """Ceil takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(ceil, "Ceil", [x])
+    """Ceil takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the ceil is, y = ceil(x), is applied to the tensor elementwise."""
+    return apply(Ceil, "Ceil", [x])
 
 
 def celu(x: Operand, *, alpha: float = 1.0) -> Tensor:
     """Continuously Differentiable Exponential Linear Units."""
-    return apply(celu, "Celu", [x], alpha=alpha)
+    return apply(Celu, "Celu", [x], alpha=alpha)
 
 
 def center_crop_pad(
     input_data: Operand, shape: Operand, *, axes: Sequence[int] | None = None
 ) -> Tensor:
     """Center crop or pad an input to given dimensions."""
-    return apply(center_crop_pad, "CenterCropPad", [input_data, shape], axes=axes)
+    return apply(CenterCropPad, "CenterCropPad", [input_data, shape], axes=axes)
 
 
 def clip(
     input: Operand, min: Operand | None = None, max: Operand | None = None
 ) -> Tensor:
     """Clip operator limits the given input within an interval."""
-    return apply(clip, "Clip", [input, min, max])
+    return apply(Clip, "Clip", [input, min, max])
 
 
 def col2im(
@@ -791,9 +794,9 @@ def col2im(
     pads: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
 ) -> Tensor:
-    """The operator rearranges column blocks back into a multidimensional image ..."""
+    """The operator rearranges column blocks back into a multidimensional image Col2Im behaves similarly to PyTorch's fold ..."""
     return apply(
-        col2im,
+        Col2Im,
         "Col2Im",
         [input, image_shape, block_shape],
         dilations=dilations,
@@ -803,13 +806,13 @@ def col2im(
 
 
 def compress(input: Operand, condition: Operand, *, axis: int | None = None) -> Tensor:
-    """Selects slices from an input tensor along a given axis where condition ..."""
-    return apply(compress, "Compress", [input, condition], axis=axis)
+    """Selects slices from an input tensor along a given axis where condition evaluates to True for each axis index."""
+    return apply(Compress, "Compress", [input, condition], axis=axis)
 
 
 def concat(*inputs: Operand, axis: int) -> Tensor:
     """Concatenate a list of tensors into a single tensor."""
-    return apply(concat, "Concat", [*inputs], axis=axis)
+    return apply(Concat, "Concat", [*inputs], axis=axis)
 
 
 def concat_from_sequence(
@@ -817,7 +820,7 @@ def concat_from_sequence(
 ) -> Tensor:
     """Concatenate a sequence of tensors into a single tensor."""
     return apply(
-        concat_from_sequence,
+        ConcatFromSequence,
         "ConcatFromSequence",
         [input_sequence],
         axis=axis,
@@ -838,7 +841,7 @@ def constant(
 ) -> Tensor:
     """This operator produces a constant tensor."""
     return apply(
-        constant,
+        Constant,
         "Constant",
         [],
         sparse_value=sparse_value,
@@ -856,7 +859,7 @@ def constant_of_shape(
     input: Operand, *, value: Operand | onnx.TensorProto | None = None
 ) -> Tensor:
     """Generate a tensor with given value and shape."""
-    return apply(constant_of_shape, "ConstantOfShape", [input], value=value)
+    return apply(ConstantOfShape, "ConstantOfShape", [input], value=value)
 
 
 def conv(
@@ -871,9 +874,9 @@ def conv(
     pads: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
 ) -> Tensor:
-    """The convolution operator consumes an input tensor and a filter, and ..."""
+    """The convolution operator consumes an input tensor and a filter, and computes the output."""
     return apply(
-        conv,
+        Conv,
         "Conv",
         [x, w, b],
         auto_pad=auto_pad,
@@ -898,9 +901,9 @@ def conv_integer(
     pads: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
 ) -> Tensor:
-    """The integer convolution operator consumes an input tensor, its zero-point, ..."""
+    """The integer convolution operator consumes an input tensor, its zero-point, a filter, and its zero-point, and computes the output."""
     return apply(
-        conv_integer,
+        ConvInteger,
         "ConvInteger",
         [x, w, x_zero_point, w_zero_point],
         auto_pad=auto_pad,
@@ -926,9 +929,9 @@ def conv_transpose(
     pads: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
 ) -> Tensor:
-    """The convolution transpose operator consumes an input tensor and a filter, ..."""
+    """The convolution transpose operator consumes an input tensor and a filter, and computes the output."""
     return apply(
-        conv_transpose,
+        ConvTranspose,
         "ConvTranspose",
         [x, w, b],
         auto_pad=auto_pad,
@@ -944,26 +947,26 @@ def conv_transpose(
 
 def cos(input: Operand) -> Tensor:
     """Calculates the cosine of the given input tensor, element-wise."""
-    return apply(cos, "Cos", [input])
+    return apply(Cos, "Cos", [input])
 
 
 def cosh(input: Operand) -> Tensor:
     """Calculates the hyperbolic cosine of the given input tensor element-wise."""
-    return apply(cosh, "Cosh", [input])
+    return apply(Cosh, "Cosh", [input])
 
 
 def cum_prod(
     x: Operand, axis: Operand, *, exclusive: int = 0, reverse: int = 0
 ) -> Tensor:
     """Performs cumulative product of the input elements along the given axis."""
-    return apply(cum_prod, "CumProd", [x, axis], exclusive=exclusive, reverse=reverse)
+    return apply(CumProd, "CumProd", [x, axis], exclusive=exclusive, reverse=reverse)
 
 
 def cum_sum(
     x: Operand, axis: Operand, *, exclusive: int = 0, reverse: int = 0
 ) -> Tensor:
     """Performs cumulative sum of the input elements along the given axis."""
-    return apply(cum_sum, "CumSum", [x, axis], exclusive=exclusive, reverse=reverse)
+    return apply(CumSum, "CumSum", [x, axis], exclusive=exclusive, reverse=reverse)
 
 
 def dft(
@@ -976,7 +979,7 @@ def dft(
 ) -> Tensor:
     """Computes the discrete Fourier Transform (DFT) of the input."""
     return apply(
-        dft, "DFT", [input, dft_length, axis], inverse=inverse, onesided=onesided
+        DFT, "DFT", [input, dft_length, axis], inverse=inverse, onesided=onesided
     )
 
 
@@ -994,9 +997,9 @@ def deform_conv(
     pads: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
 ) -> Tensor:
-    """Performs deformable convolution as described in ..."""
+    """Performs deformable convolution as described in https://arxiv.org/abs/1703.06211 and https://arxiv.org/abs/1811.11168. This operator specification supports ..."""
     return apply(
-        deform_conv,
+        DeformConv,
         "DeformConv",
         [x, w, offset, b, mask],
         dilations=dilations,
@@ -1009,10 +1012,8 @@ def deform_conv(
 
 
 def depth_to_space(input: Operand, *, blocksize: int, mode: str = "DCR") -> Tensor:
-    """DepthToSpace rearranges (permutes) data from depth into blocks of spatial ..."""
-    return apply(
-        depth_to_space, "DepthToSpace", [input], blocksize=blocksize, mode=mode
-    )
+    """DepthToSpace rearranges (permutes) data from depth into blocks of spatial data."""
+    return apply(DepthToSpace, "DepthToSpace", [input], blocksize=blocksize, mode=mode)
 
 
 def dequantize_linear(
@@ -1026,7 +1027,7 @@ def dequantize_linear(
 ) -> Tensor:
     """The linear dequantization operator."""
     return apply(
-        dequantize_linear,
+        DequantizeLinear,
         "DequantizeLinear",
         [x, x_scale, x_zero_point],
         axis=axis,
@@ -1044,7 +1045,7 @@ def dequantize_packed(
 ) -> Tensor:
     """Dequantizes the packed payload of one quantized tensor."""
     return apply(
-        dequantize_packed,
+        DequantizePacked,
         "DequantizePacked",
         [x],
         format=format,
@@ -1055,7 +1056,7 @@ def dequantize_packed(
 
 def det(x: Operand) -> Tensor:
     """Det calculates determinant of a square matrix or batches of square matrices."""
-    return apply(det, "Det", [x])
+    return apply(Det, "Det", [x])
 
 
 def dict_vectorizer(
@@ -1064,9 +1065,9 @@ def dict_vectorizer(
     int64_vocabulary: Sequence[int] | None = None,
     string_vocabulary: Sequence[str] | None = None,
 ) -> Tensor:
-    """Uses an index mapping to convert a dictionary to an array.<br> Given a ..."""
+    """Uses an index mapping to convert a dictionary to an array.<br> Given a dictionary, each key is looked up in the vocabulary attribute corresponding to the ..."""
     return apply(
-        dict_vectorizer,
+        DictVectorizer,
         "DictVectorizer",
         [x],
         int64_vocabulary=int64_vocabulary,
@@ -1076,7 +1077,7 @@ def dict_vectorizer(
 
 def div(a: Operand, b: Operand) -> Tensor:
     """Performs element-wise binary division (with Numpy-style broadcasting support)."""
-    return apply(div, "Div", [a, b])
+    return apply(Div, "Div", [a, b])
 
 
 def dropout(
@@ -1087,74 +1088,74 @@ def dropout(
     seed: int | None = None,
     outputs: int = 1,
 ) -> Any:
-    """Dropout takes an input floating-point tensor, an optional input ratio ..."""
-    return apply(dropout, "Dropout", [data, ratio, training_mode], outputs, seed=seed)
+    """Dropout takes an input floating-point tensor, an optional input ratio (floating-point scalar) and an optional input training_mode (boolean scalar)."""
+    return apply(Dropout, "Dropout", [data, ratio, training_mode], outputs, seed=seed)
 
 
 def dynamic_quantize_linear(x: Operand) -> tuple[Tensor, Tensor, Tensor]:
-    """A Function to fuse calculation for Scale, Zero Point and FP32->8Bit ..."""
-    return apply(dynamic_quantize_linear, "DynamicQuantizeLinear", [x], 3)
+    """A Function to fuse calculation for Scale, Zero Point and FP32->8Bit conversion of FP32 Input data."""
+    return apply(DynamicQuantizeLinear, "DynamicQuantizeLinear", [x], 3)
 
 
 def einsum(*inputs: Operand, equation: str) -> Tensor:
-    """An einsum of the form `term1, term2 -> output-term` produces an output ..."""
-    return apply(einsum, "Einsum", [*inputs], equation=equation)
+    """An einsum of the form `term1, term2 -> output-term` produces an output tensor using the following equation."""
+    return apply(Einsum, "Einsum", [*inputs], equation=equation)
 
 
 def elu(x: Operand, *, alpha: float = 1.0) -> Tensor:
-    """Elu takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(elu, "Elu", [x], alpha=alpha)
+    """Elu takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the function `f(x) = alpha * (exp(x) - 1.) for x < 0`, `f(x) = x for x ..."""
+    return apply(Elu, "Elu", [x], alpha=alpha)
 
 
 def equal(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulted from performing the `equal` logical operation ..."""
-    return apply(equal, "Equal", [a, b])
+    """Returns the tensor resulted from performing the `equal` logical operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting support)."""
+    return apply(Equal, "Equal", [a, b])
 
 
 def erf(input: Operand) -> Tensor:
     """Computes the error function of the given input tensor element-wise."""
-    return apply(erf, "Erf", [input])
+    return apply(Erf, "Erf", [input])
 
 
 def exp(input: Operand) -> Tensor:
     """Calculates the exponential of the given input tensor, element-wise."""
-    return apply(exp, "Exp", [input])
+    return apply(Exp, "Exp", [input])
 
 
 def expand(input: Operand, shape: Operand) -> Tensor:
     """Broadcast the input tensor following the given shape and the broadcast rule."""
-    return apply(expand, "Expand", [input, shape])
+    return apply(Expand, "Expand", [input, shape])
 
 
 def expm1(input: Operand) -> Tensor:
-    """Computes `exp(x) - 1` element-wise, where `exp` is the exponential to base ..."""
-    return apply(expm1, "Expm1", [input])
+    """Computes `exp(x) - 1` element-wise, where `exp` is the exponential to base `e`."""
+    return apply(Expm1, "Expm1", [input])
 
 
 def eye_like(
     input: Operand, *, dtype: int | torch.dtype | None = None, k: int = 0
 ) -> Tensor:
-    """Generate a 2D tensor (matrix) with ones on the diagonal and zeros ..."""
-    return apply(eye_like, "EyeLike", [input], dtype=dtype, k=k)
+    """Generate a 2D tensor (matrix) with ones on the diagonal and zeros everywhere else."""
+    return apply(EyeLike, "EyeLike", [input], dtype=dtype, k=k)
 
 
 def feature_vectorizer(
     *x: Operand, inputdimensions: Sequence[int] | None = None
 ) -> Tensor:
-    """Concatenates input tensors into one continuous output.<br> All input ..."""
+    """Concatenates input tensors into one continuous output.<br> All input shapes are 2-D and are concatenated along the second dimension."""
     return apply(
-        feature_vectorizer, "FeatureVectorizer", [*x], inputdimensions=inputdimensions
+        FeatureVectorizer, "FeatureVectorizer", [*x], inputdimensions=inputdimensions
     )
 
 
 def flatten(input: Operand, *, axis: int = 1) -> Tensor:
     """Flattens the input tensor into a 2D matrix."""
-    return apply(flatten, "Flatten", [input], axis=axis)
+    return apply(Flatten, "Flatten", [input], axis=axis)
 
 
 def floor(x: Operand) -> Tensor:
-    """Floor takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(floor, "Floor", [x])
+    """Floor takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the floor is, y = floor(x), is applied to the tensor elementwise."""
+    return apply(Floor, "Floor", [x])
 
 
 def gru(
@@ -1175,9 +1176,9 @@ def gru(
     linear_before_reset: int = 0,
     outputs: int = 2,
 ) -> Any:
-    """Computes an one-layer GRU. This operator is usually supported via some ..."""
+    """Computes an one-layer GRU. This operator is usually supported via some custom implementation such as CuDNN. Notations."""
     return apply(
-        gru,
+        GRU,
         "GRU",
         [x, w, r, b, sequence_lens, initial_h],
         outputs,
@@ -1193,28 +1194,28 @@ def gru(
 
 
 def gather(data: Operand, indices: Operand, *, axis: int = 0) -> Tensor:
-    """Given `data` tensor of rank r >= 1, and `indices` tensor of rank q, gather ..."""
-    return apply(gather, "Gather", [data, indices], axis=axis)
+    """Given `data` tensor of rank r >= 1, and `indices` tensor of rank q, gather entries of the axis dimension of `data` (by default outer-most one as axis=0) ..."""
+    return apply(Gather, "Gather", [data, indices], axis=axis)
 
 
 def gather_elements(data: Operand, indices: Operand, *, axis: int = 0) -> Tensor:
-    """GatherElements takes two inputs `data` and `indices` of the same rank r >= ..."""
-    return apply(gather_elements, "GatherElements", [data, indices], axis=axis)
+    """GatherElements takes two inputs `data` and `indices` of the same rank r >= 1 and an optional attribute `axis` that identifies an axis of `data` (by default, ..."""
+    return apply(GatherElements, "GatherElements", [data, indices], axis=axis)
 
 
 def gather_nd(data: Operand, indices: Operand, *, batch_dims: int = 0) -> Tensor:
-    """Given `data` tensor of rank `r` >= 1, `indices` tensor of rank `q` >= 1, ..."""
-    return apply(gather_nd, "GatherND", [data, indices], batch_dims=batch_dims)
+    """Given `data` tensor of rank `r` >= 1, `indices` tensor of rank `q` >= 1, and `batch_dims` integer `b`, this operator gathers slices of `data` into an output ..."""
+    return apply(GatherND, "GatherND", [data, indices], batch_dims=batch_dims)
 
 
 def geglu(a: Operand, b: Operand, *, approximate: str = "none") -> Tensor:
-    """GeGLU is a gated activation that takes two inputs, a gate `A` and a linear ..."""
-    return apply(geglu, "GeGLU", [a, b], approximate=approximate)
+    """GeGLU is a gated activation that takes two inputs, a gate `A` and a linear (value) input `B`, and produces one output `Y`. It applies the Gelu activation to ..."""
+    return apply(GeGLU, "GeGLU", [a, b], approximate=approximate)
 
 
 def gelu(x: Operand, *, approximate: str = "none") -> Tensor:
-    """Gelu takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(gelu, "Gelu", [x], approximate=approximate)
+    """Gelu takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the gaussian error linear units function, $y = 0.5 * x * (1 + ..."""
+    return apply(Gelu, "Gelu", [x], approximate=approximate)
 
 
 def gemm(
@@ -1229,33 +1230,33 @@ def gemm(
 ) -> Tensor:
     """Generalized matrix multiplication."""
     return apply(
-        gemm, "Gemm", [a, b, c], alpha=alpha, beta=beta, transA=transA, transB=transB
+        Gemm, "Gemm", [a, b, c], alpha=alpha, beta=beta, transA=transA, transB=transB
     )
 
 
 def global_average_pool(x: Operand) -> Tensor:
-    """GlobalAveragePool consumes an input tensor X and applies average pooling ..."""
-    return apply(global_average_pool, "GlobalAveragePool", [x])
+    """GlobalAveragePool consumes an input tensor X and applies average pooling across the values in the same channel."""
+    return apply(GlobalAveragePool, "GlobalAveragePool", [x])
 
 
 def global_lp_pool(x: Operand, *, p: int = 2) -> Tensor:
-    """GlobalLpPool consumes an input tensor X and applies lp pool pooling across ..."""
-    return apply(global_lp_pool, "GlobalLpPool", [x], p=p)
+    """GlobalLpPool consumes an input tensor X and applies lp pool pooling across the values in the same channel."""
+    return apply(GlobalLpPool, "GlobalLpPool", [x], p=p)
 
 
 def global_max_pool(x: Operand) -> Tensor:
-    """GlobalMaxPool consumes an input tensor X and applies max pooling across ..."""
-    return apply(global_max_pool, "GlobalMaxPool", [x])
+    """GlobalMaxPool consumes an input tensor X and applies max pooling across the values in the same channel."""
+    return apply(GlobalMaxPool, "GlobalMaxPool", [x])
 
 
 def greater(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulted from performing the `greater` logical ..."""
-    return apply(greater, "Greater", [a, b])
+    """Returns the tensor resulted from performing the `greater` logical operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting ..."""
+    return apply(Greater, "Greater", [a, b])
 
 
 def greater_or_equal(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulted from performing the `greater_equal` logical ..."""
-    return apply(greater_or_equal, "GreaterOrEqual", [a, b])
+    """Returns the tensor resulted from performing the `greater_equal` logical operation elementwise on the input tensors `A` and `B` (with Numpy-style ..."""
+    return apply(GreaterOrEqual, "GreaterOrEqual", [a, b])
 
 
 def grid_sample(
@@ -1266,9 +1267,9 @@ def grid_sample(
     mode: str = "linear",
     padding_mode: str = "zeros",
 ) -> Tensor:
-    """Given an input `X` and a flow-field `grid`, computes the output `Y` using ..."""
+    """Given an input `X` and a flow-field `grid`, computes the output `Y` using `X` values and pixel locations from the `grid`."""
     return apply(
-        grid_sample,
+        GridSample,
         "GridSample",
         [x, grid],
         align_corners=align_corners,
@@ -1288,7 +1289,7 @@ def group_normalization(
 ) -> Tensor:
     """A GroupNormalization function."""
     return apply(
-        group_normalization,
+        GroupNormalization,
         "GroupNormalization",
         [x, scale, bias],
         epsilon=epsilon,
@@ -1305,9 +1306,9 @@ def grouped_mat_mul(
     *,
     transB: int = 0,
 ) -> Tensor:
-    """GroupedMatMul multiplies each row of a token matrix by one or more ..."""
+    """GroupedMatMul multiplies each row of a token matrix by one or more selected group (expert) weight matrices."""
     return apply(
-        grouped_mat_mul,
+        GroupedMatMul,
         "GroupedMatMul",
         [input, weights, group_indices, bias],
         transB=transB,
@@ -1322,9 +1323,9 @@ def hamming_window(
     output_datatype: int | torch.dtype = 1,
     periodic: int = 1,
 ) -> Tensor:
-    """Generates a one-dimensional Hamming window of length `N`, where `N` is the ..."""
+    """Generates a one-dimensional Hamming window of length `N`, where `N` is the positive integer specified by the scalar input `size`."""
     return apply(
-        hamming_window,
+        HammingWindow,
         "HammingWindow",
         [size],
         alpha=alpha,
@@ -1337,9 +1338,9 @@ def hamming_window(
 def hann_window(
     size: Operand, *, output_datatype: int | torch.dtype = 1, periodic: int = 1
 ) -> Tensor:
-    """Generates a Hann window as described in the paper ..."""
+    """Generates a Hann window as described in the paper https://ieeexplore.ieee.org/document/1455106."""
     return apply(
-        hann_window,
+        HannWindow,
         "HannWindow",
         [size],
         output_datatype=output_datatype,
@@ -1348,29 +1349,29 @@ def hann_window(
 
 
 def hard_sigmoid(x: Operand, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
-    """HardSigmoid takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(hard_sigmoid, "HardSigmoid", [x], alpha=alpha, beta=beta)
+    """HardSigmoid takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the HardSigmoid function, y = max(0, min(1, alpha * x + beta)), ..."""
+    return apply(HardSigmoid, "HardSigmoid", [x], alpha=alpha, beta=beta)
 
 
 def hard_swish(x: Operand) -> Tensor:
-    """HardSwish takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(hard_swish, "HardSwish", [x])
+    """HardSwish takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the HardSwish function, y = x * max(0, min(1, alpha * x + beta)) = ..."""
+    return apply(HardSwish, "HardSwish", [x])
 
 
 def hardmax(input: Operand, *, axis: int = -1) -> Tensor:
     """The operator computes the hardmax values for the given input."""
-    return apply(hardmax, "Hardmax", [input], axis=axis)
+    return apply(Hardmax, "Hardmax", [input], axis=axis)
 
 
 def identity(input: Operand) -> Any:
     """Identity operator."""
-    return apply(identity, "Identity", [input])
+    return apply(Identity, "Identity", [input])
 
 
 def image_decoder(encoded_stream: Operand, *, pixel_format: str = "RGB") -> Tensor:
     """Loads and decodes and image from a file."""
     return apply(
-        image_decoder, "ImageDecoder", [encoded_stream], pixel_format=pixel_format
+        ImageDecoder, "ImageDecoder", [encoded_stream], pixel_format=pixel_format
     )
 
 
@@ -1382,9 +1383,9 @@ def imputer(
     replaced_value_float: float = 0.0,
     replaced_value_int64: int = 0,
 ) -> Tensor:
-    """Replaces inputs that equal one value with another, leaving all other ..."""
+    """Replaces inputs that equal one value with another, leaving all other elements alone.<br> This operator is typically used to replace missing values in ..."""
     return apply(
-        imputer,
+        Imputer,
         "Imputer",
         [x],
         imputed_value_floats=imputed_value_floats,
@@ -1397,9 +1398,9 @@ def imputer(
 def instance_normalization(
     input: Operand, scale: Operand, b: Operand, *, epsilon: float = 1e-05
 ) -> Tensor:
-    """Carries out instance normalization as described in the paper ..."""
+    """Carries out instance normalization as described in the paper https://arxiv.org/abs/1607.08022. y = scale * (x - mean) / sqrt(variance + epsilon) + B, where ..."""
     return apply(
-        instance_normalization,
+        InstanceNormalization,
         "InstanceNormalization",
         [input, scale, b],
         epsilon=epsilon,
@@ -1409,7 +1410,7 @@ def instance_normalization(
 def is_inf(x: Operand, *, detect_negative: int = 1, detect_positive: int = 1) -> Tensor:
     """Map infinity to true and other values to false."""
     return apply(
-        is_inf,
+        IsInf,
         "IsInf",
         [x],
         detect_negative=detect_negative,
@@ -1419,7 +1420,7 @@ def is_inf(x: Operand, *, detect_negative: int = 1, detect_positive: int = 1) ->
 
 def is_nan(x: Operand) -> Tensor:
     """Returns which elements of the input are NaN."""
-    return apply(is_nan, "IsNaN", [x])
+    return apply(IsNaN, "IsNaN", [x])
 
 
 def lrn(
@@ -1430,8 +1431,8 @@ def lrn(
     bias: float = 1.0,
     size: int,
 ) -> Tensor:
-    """Local Response Normalization proposed in the [AlexNet ..."""
-    return apply(lrn, "LRN", [x], alpha=alpha, beta=beta, bias=bias, size=size)
+    """Local Response Normalization proposed in the AlexNet paper."""
+    return apply(LRN, "LRN", [x], alpha=alpha, beta=beta, bias=bias, size=size)
 
 
 def lstm(
@@ -1454,9 +1455,9 @@ def lstm(
     layout: int = 0,
     outputs: int = 3,
 ) -> Any:
-    """Computes an one-layer LSTM. This operator is usually supported via some ..."""
+    """Computes an one-layer LSTM. This operator is usually supported via some custom implementation such as CuDNN. Notations."""
     return apply(
-        lstm,
+        LSTM,
         "LSTM",
         [x, w, r, b, sequence_lens, initial_h, initial_c, p],
         outputs,
@@ -1487,9 +1488,9 @@ def label_encoder(
     values_strings: Sequence[str] | None = None,
     values_tensor: Operand | onnx.TensorProto | None = None,
 ) -> Tensor:
-    """Maps each element in the input tensor to another value.<br> The mapping is ..."""
+    """Maps each element in the input tensor to another value.<br> The mapping is determined by the two parallel attributes, 'keys_*' and 'values_*' attribute."""
     return apply(
-        label_encoder,
+        LabelEncoder,
         "LabelEncoder",
         [x],
         default_float=default_float,
@@ -1519,7 +1520,7 @@ def layer_normalization(
 ) -> Any:
     """This is layer normalization defined in ONNX as function."""
     return apply(
-        layer_normalization,
+        LayerNormalization,
         "LayerNormalization",
         [x, scale, b],
         outputs,
@@ -1530,18 +1531,18 @@ def layer_normalization(
 
 
 def leaky_relu(x: Operand, *, alpha: float = 0.01) -> Tensor:
-    """LeakyRelu takes input data (Tensor<T>) and an argument alpha, and produces ..."""
-    return apply(leaky_relu, "LeakyRelu", [x], alpha=alpha)
+    """LeakyRelu takes input data (Tensor<T>) and an argument alpha, and produces one output data (Tensor<T>) where the function `f(x) = alpha * x for x < 0`, ..."""
+    return apply(LeakyRelu, "LeakyRelu", [x], alpha=alpha)
 
 
 def less(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulted from performing the `less` logical operation ..."""
-    return apply(less, "Less", [a, b])
+    """Returns the tensor resulted from performing the `less` logical operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting support)."""
+    return apply(Less, "Less", [a, b])
 
 
 def less_or_equal(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulted from performing the `less_equal` logical ..."""
-    return apply(less_or_equal, "LessOrEqual", [a, b])
+    """Returns the tensor resulted from performing the `less_equal` logical operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting ..."""
+    return apply(LessOrEqual, "LessOrEqual", [a, b])
 
 
 def linear_attention(
@@ -1562,7 +1563,7 @@ def linear_attention(
 ) -> Any:
     """Unified recurrent linear attention for prefill and autoregressive decoding."""
     return apply(
-        linear_attention,
+        LinearAttention,
         "LinearAttention",
         [query, key, value, past_state, decay, beta],
         outputs,
@@ -1587,7 +1588,7 @@ def linear_classifier(
 ) -> tuple[Tensor, Tensor]:
     """Linear classifier."""
     return apply(
-        linear_classifier,
+        LinearClassifier,
         "LinearClassifier",
         [x],
         2,
@@ -1608,9 +1609,9 @@ def linear_regressor(
     post_transform: str = "NONE",
     targets: int = 1,
 ) -> Tensor:
-    """Generalized linear regression evaluation.<br> If targets is set to 1 ..."""
+    """Generalized linear regression evaluation.<br> If targets is set to 1 (default) then univariate regression is performed.<br> If targets is set to M then M ..."""
     return apply(
-        linear_regressor,
+        LinearRegressor,
         "LinearRegressor",
         [x],
         coefficients=coefficients,
@@ -1622,27 +1623,27 @@ def linear_regressor(
 
 def log(input: Operand) -> Tensor:
     """Calculates the natural log of the given input tensor, element-wise."""
-    return apply(log, "Log", [input])
+    return apply(Log, "Log", [input])
 
 
 def log1p(input: Operand) -> Tensor:
     """Computes `y = ln(1 + x)` element-wise, where `ln` is the natural logarithm."""
-    return apply(log1p, "Log1p", [input])
+    return apply(Log1p, "Log1p", [input])
 
 
 def log_cum_sum_exp(x: Operand, *, axis: int = 0) -> Tensor:
     """Computes the inclusive, forward cumulative log-sum-exp of `X` along `axis`."""
-    return apply(log_cum_sum_exp, "LogCumSumExp", [x], axis=axis)
+    return apply(LogCumSumExp, "LogCumSumExp", [x], axis=axis)
 
 
 def log_softmax(input: Operand, *, axis: int = -1) -> Tensor:
     """The operator computes the log of softmax values for the given input."""
-    return apply(log_softmax, "LogSoftmax", [input], axis=axis)
+    return apply(LogSoftmax, "LogSoftmax", [input], axis=axis)
 
 
 def lp_normalization(input: Operand, *, axis: int = -1, p: int = 2) -> Tensor:
     """Given a matrix, apply Lp-normalization along the provided axis."""
-    return apply(lp_normalization, "LpNormalization", [input], axis=axis, p=p)
+    return apply(LpNormalization, "LpNormalization", [input], axis=axis, p=p)
 
 
 def lp_pool(
@@ -1656,9 +1657,9 @@ def lp_pool(
     pads: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
 ) -> Tensor:
-    """LpPool consumes an input tensor X and applies Lp pooling across the tensor ..."""
+    """LpPool consumes an input tensor X and applies Lp pooling across the tensor according to kernel sizes, stride sizes, and pad lengths."""
     return apply(
-        lp_pool,
+        LpPool,
         "LpPool",
         [x],
         auto_pad=auto_pad,
@@ -1672,8 +1673,8 @@ def lp_pool(
 
 
 def mat_mul(a: Operand, b: Operand) -> Tensor:
-    """Matrix product that behaves like ..."""
-    return apply(mat_mul, "MatMul", [a, b])
+    """Matrix product that behaves like numpy.matmul."""
+    return apply(MatMul, "MatMul", [a, b])
 
 
 def mat_mul_integer(
@@ -1682,13 +1683,13 @@ def mat_mul_integer(
     a_zero_point: Operand | None = None,
     b_zero_point: Operand | None = None,
 ) -> Tensor:
-    """Matrix product that behaves like ..."""
-    return apply(mat_mul_integer, "MatMulInteger", [a, b, a_zero_point, b_zero_point])
+    """Matrix product that behaves like numpy.matmul."""
+    return apply(MatMulInteger, "MatMulInteger", [a, b, a_zero_point, b_zero_point])
 
 
 def max(*data_0: Operand) -> Tensor:
-    """Element-wise max of each of the input tensors (with Numpy-style ..."""
-    return apply(max, "Max", [*data_0])
+    """Element-wise max of each of the input tensors (with Numpy-style broadcasting support)."""
+    return apply(Max, "Max", [*data_0])
 
 
 def max_pool(
@@ -1703,9 +1704,9 @@ def max_pool(
     strides: Sequence[int] | None = None,
     outputs: int = 1,
 ) -> Any:
-    """MaxPool consumes an input tensor X and applies max pooling across the ..."""
+    """MaxPool consumes an input tensor X and applies max pooling across the tensor according to kernel sizes, stride sizes, and pad lengths."""
     return apply(
-        max_pool,
+        MaxPool,
         "MaxPool",
         [x],
         outputs,
@@ -1726,9 +1727,9 @@ def max_roi_pool(
     pooled_shape: Sequence[int],
     spatial_scale: float = 1.0,
 ) -> Tensor:
-    """ROI max pool consumes an input tensor X and region of interests (RoIs) to ..."""
+    """ROI max pool consumes an input tensor X and region of interests (RoIs) to apply max pooling across each RoI, to produce output 4-D tensor of shape ..."""
     return apply(
-        max_roi_pool,
+        MaxRoiPool,
         "MaxRoiPool",
         [x, rois],
         pooled_shape=pooled_shape,
@@ -1747,7 +1748,7 @@ def max_unpool(
 ) -> Tensor:
     """MaxUnpool essentially computes the partial inverse of the MaxPool op."""
     return apply(
-        max_unpool,
+        MaxUnpool,
         "MaxUnpool",
         [x, i, output_shape],
         kernel_shape=kernel_shape,
@@ -1757,16 +1758,16 @@ def max_unpool(
 
 
 def mean(*data_0: Operand) -> Tensor:
-    """Element-wise mean of each of the input tensors (with Numpy-style ..."""
-    return apply(mean, "Mean", [*data_0])
+    """Element-wise mean of each of the input tensors (with Numpy-style broadcasting support)."""
+    return apply(Mean, "Mean", [*data_0])
 
 
 def mean_variance_normalization(
     x: Operand, *, axes: Sequence[int] = (0, 2, 3), epsilon: float = 1e-09
 ) -> Tensor:
-    """Computes mean-variance normalization of `X`: `Y = (X - mean) / ..."""
+    """Computes mean-variance normalization of `X`: `Y = (X - mean) / (sqrt(variance) + epsilon)`, where `mean = ReduceMean(X, axes)` and `variance = ReduceMean((X ..."""
     return apply(
-        mean_variance_normalization,
+        MeanVarianceNormalization,
         "MeanVarianceNormalization",
         [x],
         axes=axes,
@@ -1783,9 +1784,9 @@ def mel_weight_matrix(
     *,
     output_datatype: int | torch.dtype = 1,
 ) -> Tensor:
-    """Generate a MelWeightMatrix that can be used to re-weight a Tensor ..."""
+    """Generate a MelWeightMatrix that can be used to re-weight a Tensor containing a linearly sampled frequency spectra (from DFT or STFT) into num_mel_bins ..."""
     return apply(
-        mel_weight_matrix,
+        MelWeightMatrix,
         "MelWeightMatrix",
         [num_mel_bins, dft_length, sample_rate, lower_edge_hertz, upper_edge_hertz],
         output_datatype=output_datatype,
@@ -1793,23 +1794,23 @@ def mel_weight_matrix(
 
 
 def min(*data_0: Operand) -> Tensor:
-    """Element-wise min of each of the input tensors (with Numpy-style ..."""
-    return apply(min, "Min", [*data_0])
+    """Element-wise min of each of the input tensors (with Numpy-style broadcasting support)."""
+    return apply(Min, "Min", [*data_0])
 
 
 def mish(x: Operand) -> Tensor:
     """Mish."""
-    return apply(mish, "Mish", [x])
+    return apply(Mish, "Mish", [x])
 
 
 def mod(a: Operand, b: Operand, *, fmod: int = 0) -> Tensor:
     """Performs an element-wise binary modulo operation."""
-    return apply(mod, "Mod", [a, b], fmod=fmod)
+    return apply(Mod, "Mod", [a, b], fmod=fmod)
 
 
 def mul(a: Operand, b: Operand) -> Tensor:
-    """Performs element-wise binary multiplication (with Numpy-style broadcasting ..."""
-    return apply(mul, "Mul", [a, b])
+    """Performs element-wise binary multiplication (with Numpy-style broadcasting support)."""
+    return apply(Mul, "Mul", [a, b])
 
 
 def multinomial(
@@ -1819,9 +1820,9 @@ def multinomial(
     sample_size: int = 1,
     seed: float | None = None,
 ) -> Tensor:
-    """Generate a tensor of samples from a multinomial distribution according to ..."""
+    """Generate a tensor of samples from a multinomial distribution according to the probabilities of each of the possible outcomes."""
     return apply(
-        multinomial,
+        Multinomial,
         "Multinomial",
         [input],
         dtype=dtype,
@@ -1831,8 +1832,8 @@ def multinomial(
 
 
 def neg(x: Operand) -> Tensor:
-    """Neg takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(neg, "Neg", [x])
+    """Neg takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where each element flipped sign, y = -x, is applied to the tensor elementwise."""
+    return apply(Neg, "Neg", [x])
 
 
 def negative_log_likelihood_loss(
@@ -1843,9 +1844,9 @@ def negative_log_likelihood_loss(
     ignore_index: int | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    """A NegativeLogLikelihoodLoss operator computes (weighted) negative log ..."""
+    """A NegativeLogLikelihoodLoss operator computes (weighted) negative log likelihood loss."""
     return apply(
-        negative_log_likelihood_loss,
+        NegativeLogLikelihoodLoss,
         "NegativeLogLikelihoodLoss",
         [input, target, weight],
         ignore_index=ignore_index,
@@ -1862,9 +1863,9 @@ def non_max_suppression(
     *,
     center_point_box: int = 0,
 ) -> Tensor:
-    """Filter out boxes that have high intersection-over-union (IOU) overlap with ..."""
+    """Filter out boxes that have high intersection-over-union (IOU) overlap with previously selected boxes."""
     return apply(
-        non_max_suppression,
+        NonMaxSuppression,
         "NonMaxSuppression",
         [boxes, scores, max_output_boxes_per_class, iou_threshold, score_threshold],
         center_point_box=center_point_box,
@@ -1872,25 +1873,25 @@ def non_max_suppression(
 
 
 def non_zero(x: Operand) -> Tensor:
-    """Returns the indices of the elements that are non-zero (in row-major order ..."""
-    return apply(non_zero, "NonZero", [x])
+    """Returns the indices of the elements that are non-zero (in row-major order - by dimension)."""
+    return apply(NonZero, "NonZero", [x])
 
 
 def normalizer(x: Operand, *, norm: str = "MAX") -> Tensor:
     """Normalize the input."""
-    return apply(normalizer, "Normalizer", [x], norm=norm)
+    return apply(Normalizer, "Normalizer", [x], norm=norm)
 
 
 def not_(x: Operand) -> Tensor:
     """Returns the negation of the input tensor element-wise."""
-    return apply(not_, "Not", [x])
+    return apply(Not, "Not", [x])
 
 
 def one_hot(
     indices: Operand, depth: Operand, values: Operand, *, axis: int = -1
 ) -> Tensor:
     """Produces a one-hot tensor based on inputs."""
-    return apply(one_hot, "OneHot", [indices, depth, values], axis=axis)
+    return apply(OneHot, "OneHot", [indices, depth, values], axis=axis)
 
 
 def one_hot_encoder(
@@ -1900,9 +1901,9 @@ def one_hot_encoder(
     cats_strings: Sequence[str] | None = None,
     zeros: int = 1,
 ) -> Tensor:
-    """Replace each input element with an array of ones and zeros, where a single ..."""
+    """Replace each input element with an array of ones and zeros, where a single one is placed at the index of the category that was passed in."""
     return apply(
-        one_hot_encoder,
+        OneHotEncoder,
         "OneHotEncoder",
         [x],
         cats_int64s=cats_int64s,
@@ -1914,28 +1915,28 @@ def one_hot_encoder(
 def optional(
     input: Operand | None = None, *, type: onnx.TypeProto | None = None
 ) -> Any:
-    """Constructs an optional-type value containing either an empty optional of a ..."""
-    return apply(optional, "Optional", [input], type=type)
+    """Constructs an optional-type value containing either an empty optional of a certain type specified by the attribute, or a non-empty value containing the ..."""
+    return apply(Optional, "Optional", [input], type=type)
 
 
 def optional_get_element(input: Operand) -> Any:
     """If the input is a tensor or sequence type, it returns the input."""
-    return apply(optional_get_element, "OptionalGetElement", [input])
+    return apply(OptionalGetElement, "OptionalGetElement", [input])
 
 
 def optional_has_element(input: Operand | None = None) -> Tensor:
-    """Returns true if (1) the input is an optional-type and contains an element, ..."""
-    return apply(optional_has_element, "OptionalHasElement", [input])
+    """Returns true if (1) the input is an optional-type and contains an element, or, (2) the input is a tensor or sequence type."""
+    return apply(OptionalHasElement, "OptionalHasElement", [input])
 
 
 def or_(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulted from performing the `or` logical operation ..."""
-    return apply(or_, "Or", [a, b])
+    """Returns the tensor resulted from performing the `or` logical operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting support)."""
+    return apply(Or, "Or", [a, b])
 
 
 def prelu(x: Operand, slope: Operand) -> Tensor:
-    """PRelu takes input data (Tensor<T>) and slope tensor as input, and produces ..."""
-    return apply(prelu, "PRelu", [x, slope])
+    """PRelu takes input data (Tensor<T>) and slope tensor as input, and produces one output data (Tensor<T>) where the function `f(x) = slope * x for x < 0`, ..."""
+    return apply(PRelu, "PRelu", [x, slope])
 
 
 def pack(
@@ -1947,9 +1948,9 @@ def pack(
     output_type: int = 2,
     radix: int | None = None,
 ) -> Tensor:
-    """Packs UINT8 codes into UINT8 (default) or UINT32 words along `axis` ..."""
+    """Packs UINT8 codes into UINT8 (default) or UINT32 words along `axis` (default -1). Input and output have the same rank, at least 1; axis must be in -rank, ..."""
     return apply(
-        pack,
+        Pack,
         "Pack",
         [x],
         axis=axis,
@@ -1968,13 +1969,13 @@ def pad(
     *,
     mode: str = "constant",
 ) -> Tensor:
-    """Given a tensor containing the data to be padded (`data`), a tensor ..."""
-    return apply(pad, "Pad", [data, pads, constant_value, axes], mode=mode)
+    """Given a tensor containing the data to be padded (`data`), a tensor containing the number of start and end pad values for axis (`pads`), (optionally) a ..."""
+    return apply(Pad, "Pad", [data, pads, constant_value, axes], mode=mode)
 
 
 def pow(x: Operand, y: Operand) -> Tensor:
-    """Pow takes input data (Tensor<T>) and exponent Tensor, and produces one ..."""
-    return apply(pow, "Pow", [x, y])
+    """Pow takes input data (Tensor<T>) and exponent Tensor, and produces one output data (Tensor<T>) where the function `f(x) = x^exponent`, is applied to the ..."""
+    return apply(Pow, "Pow", [x, y])
 
 
 def q_linear_conv(
@@ -1995,9 +1996,9 @@ def q_linear_conv(
     pads: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
 ) -> Tensor:
-    """The convolution operator consumes a quantized input tensor, its scale and ..."""
+    """The convolution operator consumes a quantized input tensor, its scale and zero point, a quantized filter, its scale and zero point, and output's scale and ..."""
     return apply(
-        q_linear_conv,
+        QLinearConv,
         "QLinearConv",
         [x, x_scale, x_zero_point, w, w_scale, w_zero_point, y_scale, y_zero_point, b],
         auto_pad=auto_pad,
@@ -2019,9 +2020,9 @@ def q_linear_mat_mul(
     y_scale: Operand,
     y_zero_point: Operand,
 ) -> Tensor:
-    """Matrix product that behaves like ..."""
+    """Matrix product that behaves like numpy.matmul."""
     return apply(
-        q_linear_mat_mul,
+        QLinearMatMul,
         "QLinearMatMul",
         [a, a_scale, a_zero_point, b, b_scale, b_zero_point, y_scale, y_zero_point],
     )
@@ -2038,9 +2039,9 @@ def quantize_linear(
     precision: int | torch.dtype = 0,
     saturate: int = 1,
 ) -> Tensor:
-    """The linear quantization operator consumes a high-precision tensor, a ..."""
+    """The linear quantization operator consumes a high-precision tensor, a scale, and a zero point to compute the low-precision/quantized tensor."""
     return apply(
-        quantize_linear,
+        QuantizeLinear,
         "QuantizeLinear",
         [x, y_scale, y_zero_point],
         axis=axis,
@@ -2059,9 +2060,9 @@ def rms_normalization(
     epsilon: float = 1e-05,
     stash_type: int | torch.dtype = 1,
 ) -> Tensor:
-    """This is RMS normalization defined in ONNX as function as described in the ..."""
+    """This is RMS normalization defined in ONNX as function as described in the paper https://arxiv.org/pdf/1910.07467. The overall computation can be split into ..."""
     return apply(
-        rms_normalization,
+        RMSNormalization,
         "RMSNormalization",
         [x, scale],
         axis=axis,
@@ -2087,9 +2088,9 @@ def rnn(
     layout: int = 0,
     outputs: int = 2,
 ) -> Any:
-    """Computes an one-layer simple RNN. This operator is usually supported via ..."""
+    """Computes an one-layer simple RNN. This operator is usually supported via some custom implementation such as CuDNN. Notations."""
     return apply(
-        rnn,
+        RNN,
         "RNN",
         [x, w, r, b, sequence_lens, initial_h],
         outputs,
@@ -2113,7 +2114,7 @@ def random_normal(
 ) -> Tensor:
     """Generate a tensor with random values drawn from a normal distribution."""
     return apply(
-        random_normal,
+        RandomNormal,
         "RandomNormal",
         [],
         dtype=dtype,
@@ -2134,7 +2135,7 @@ def random_normal_like(
 ) -> Tensor:
     """Generate a tensor with random values drawn from a normal distribution."""
     return apply(
-        random_normal_like,
+        RandomNormalLike,
         "RandomNormalLike",
         [input],
         dtype=dtype,
@@ -2154,7 +2155,7 @@ def random_uniform(
 ) -> Tensor:
     """Generate a tensor with random values drawn from a uniform distribution."""
     return apply(
-        random_uniform,
+        RandomUniform,
         "RandomUniform",
         [],
         dtype=dtype,
@@ -2175,7 +2176,7 @@ def random_uniform_like(
 ) -> Tensor:
     """Generate a tensor with random values drawn from a uniform distribution."""
     return apply(
-        random_uniform_like,
+        RandomUniformLike,
         "RandomUniformLike",
         [input],
         dtype=dtype,
@@ -2188,13 +2189,13 @@ def random_uniform_like(
 def range(
     start: Operand, limit: Operand, delta: Operand, *, stash_type: int | torch.dtype = 1
 ) -> Tensor:
-    """Generate a tensor containing a sequence of numbers that begin at `start` ..."""
-    return apply(range, "Range", [start, limit, delta], stash_type=stash_type)
+    """Generate a tensor containing a sequence of numbers that begin at `start` and extends by increments of `delta` up to `limit` (exclusive)."""
+    return apply(Range, "Range", [start, limit, delta], stash_type=stash_type)
 
 
 def reciprocal(x: Operand) -> Tensor:
-    """Reciprocal takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(reciprocal, "Reciprocal", [x])
+    """Reciprocal takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the reciprocal is, y = 1/x, is applied to the tensor elementwise."""
+    return apply(Reciprocal, "Reciprocal", [x])
 
 
 def reduce_l1(
@@ -2206,7 +2207,7 @@ def reduce_l1(
 ) -> Tensor:
     """Computes the L1 norm of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_l1,
+        ReduceL1,
         "ReduceL1",
         [data, axes],
         keepdims=keepdims,
@@ -2223,7 +2224,7 @@ def reduce_l2(
 ) -> Tensor:
     """Computes the L2 norm of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_l2,
+        ReduceL2,
         "ReduceL2",
         [data, axes],
         keepdims=keepdims,
@@ -2240,7 +2241,7 @@ def reduce_log_sum(
 ) -> Tensor:
     """Computes the log sum of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_log_sum,
+        ReduceLogSum,
         "ReduceLogSum",
         [data, axes],
         keepdims=keepdims,
@@ -2255,9 +2256,9 @@ def reduce_log_sum_exp(
     keepdims: int = 1,
     noop_with_empty_axes: int = 0,
 ) -> Tensor:
-    """Computes the log sum exponent of the input tensor's elements along the ..."""
+    """Computes the log sum exponent of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_log_sum_exp,
+        ReduceLogSumExp,
         "ReduceLogSumExp",
         [data, axes],
         keepdims=keepdims,
@@ -2274,7 +2275,7 @@ def reduce_max(
 ) -> Tensor:
     """Computes the max of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_max,
+        ReduceMax,
         "ReduceMax",
         [data, axes],
         keepdims=keepdims,
@@ -2291,7 +2292,7 @@ def reduce_mean(
 ) -> Tensor:
     """Computes the mean of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_mean,
+        ReduceMean,
         "ReduceMean",
         [data, axes],
         keepdims=keepdims,
@@ -2308,7 +2309,7 @@ def reduce_min(
 ) -> Tensor:
     """Computes the min of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_min,
+        ReduceMin,
         "ReduceMin",
         [data, axes],
         keepdims=keepdims,
@@ -2325,7 +2326,7 @@ def reduce_prod(
 ) -> Tensor:
     """Computes the product of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_prod,
+        ReduceProd,
         "ReduceProd",
         [data, axes],
         keepdims=keepdims,
@@ -2342,7 +2343,7 @@ def reduce_sum(
 ) -> Tensor:
     """Computes the sum of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_sum,
+        ReduceSum,
         "ReduceSum",
         [data, axes],
         keepdims=keepdims,
@@ -2357,9 +2358,9 @@ def reduce_sum_square(
     keepdims: int = 1,
     noop_with_empty_axes: int = 0,
 ) -> Tensor:
-    """Computes the sum square of the input tensor's elements along the provided ..."""
+    """Computes the sum square of the input tensor's elements along the provided axes."""
     return apply(
-        reduce_sum_square,
+        ReduceSumSquare,
         "ReduceSumSquare",
         [data, axes],
         keepdims=keepdims,
@@ -2368,18 +2369,18 @@ def reduce_sum_square(
 
 
 def regex_full_match(x: Operand, *, pattern: str | None = None) -> Tensor:
-    """RegexFullMatch performs a full regex match on each element of the input ..."""
-    return apply(regex_full_match, "RegexFullMatch", [x], pattern=pattern)
+    """RegexFullMatch performs a full regex match on each element of the input tensor."""
+    return apply(RegexFullMatch, "RegexFullMatch", [x], pattern=pattern)
 
 
 def relu(x: Operand) -> Tensor:
-    """Relu takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(relu, "Relu", [x])
+    """Relu takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the rectified linear function, y = max(0, x), is applied to the tensor ..."""
+    return apply(Relu, "Relu", [x])
 
 
 def reshape(data: Operand, shape: Operand, *, allowzero: int = 0) -> Tensor:
     """Reshape the input tensor similar to numpy.reshape."""
-    return apply(reshape, "Reshape", [data, shape], allowzero=allowzero)
+    return apply(Reshape, "Reshape", [data, shape], allowzero=allowzero)
 
 
 def resize(
@@ -2400,7 +2401,7 @@ def resize(
 ) -> Tensor:
     """Resize the input tensor."""
     return apply(
-        resize,
+        Resize,
         "Resize",
         [x, roi, scales, sizes],
         antialias=antialias,
@@ -2418,9 +2419,9 @@ def resize(
 def reverse_sequence(
     input: Operand, sequence_lens: Operand, *, batch_axis: int = 1, time_axis: int = 0
 ) -> Tensor:
-    """Reverse batch of sequences having different lengths specified by ..."""
+    """Reverse batch of sequences having different lengths specified by `sequence_lens`."""
     return apply(
-        reverse_sequence,
+        ReverseSequence,
         "ReverseSequence",
         [input, sequence_lens],
         batch_axis=batch_axis,
@@ -2440,9 +2441,9 @@ def roi_align(
     sampling_ratio: int = 0,
     spatial_scale: float = 1.0,
 ) -> Tensor:
-    """Region of Interest (RoI) align operation described in the [Mask R-CNN ..."""
+    """Region of Interest (RoI) align operation described in the Mask R-CNN paper."""
     return apply(
-        roi_align,
+        RoiAlign,
         "RoiAlign",
         [x, rois, batch_indices],
         coordinate_transformation_mode=coordinate_transformation_mode,
@@ -2464,9 +2465,9 @@ def rotary_embedding(
     num_heads: int | None = None,
     rotary_embedding_dim: int = 0,
 ) -> Tensor:
-    """RotaryEmbedding is the implementation of rotary positional embeddings ..."""
+    """RotaryEmbedding is the implementation of rotary positional embeddings (RoPE) based on the paper https://arxiv.org/pdf/2104.09864. The key advantage of RoPE ..."""
     return apply(
-        rotary_embedding,
+        RotaryEmbedding,
         "RotaryEmbedding",
         [x, cos_cache, sin_cache, position_ids],
         interleaved=interleaved,
@@ -2476,8 +2477,8 @@ def rotary_embedding(
 
 
 def round(x: Operand) -> Tensor:
-    """Round takes one input Tensor and rounds the values, element-wise, meaning ..."""
-    return apply(round, "Round", [x])
+    """Round takes one input Tensor and rounds the values, element-wise, meaning it finds the nearest integer for each value."""
+    return apply(Round, "Round", [x])
 
 
 def stft(
@@ -2490,7 +2491,7 @@ def stft(
 ) -> Tensor:
     """Computes the Short-time Fourier Transform of the signal."""
     return apply(
-        stft, "STFT", [signal, frame_step, window, frame_length], onesided=onesided
+        STFT, "STFT", [signal, frame_step, window, frame_length], onesided=onesided
     )
 
 
@@ -2511,7 +2512,7 @@ def svm_classifier(
 ) -> tuple[Tensor, Tensor]:
     """Support Vector Machine classifier."""
     return apply(
-        svm_classifier,
+        SVMClassifier,
         "SVMClassifier",
         [x],
         2,
@@ -2541,9 +2542,9 @@ def svm_regressor(
     rho: Sequence[float] | None = None,
     support_vectors: Sequence[float] | None = None,
 ) -> Tensor:
-    """Support Vector Machine regression prediction and one-class SVM anomaly ..."""
+    """Support Vector Machine regression prediction and one-class SVM anomaly detection."""
     return apply(
-        svm_regressor,
+        SVMRegressor,
         "SVMRegressor",
         [x],
         coefficients=coefficients,
@@ -2563,8 +2564,8 @@ def scaler(
     offset: Sequence[float] | None = None,
     scale: Sequence[float] | None = None,
 ) -> Tensor:
-    """Rescale input data, for example to standardize features by removing the ..."""
-    return apply(scaler, "Scaler", [x], offset=offset, scale=scale)
+    """Rescale input data, for example to standardize features by removing the mean and scaling to unit variance."""
+    return apply(Scaler, "Scaler", [x], offset=offset, scale=scale)
 
 
 def scatter_elements(
@@ -2575,9 +2576,9 @@ def scatter_elements(
     axis: int = 0,
     reduction: str = "none",
 ) -> Tensor:
-    """ScatterElements takes three inputs `data`, `indices`, and `updates` of the ..."""
+    """ScatterElements takes three inputs `data`, `indices`, and `updates` of the same rank r >= 1. `indices` and `updates` must have the same shape; their sizes ..."""
     return apply(
-        scatter_elements,
+        ScatterElements,
         "ScatterElements",
         [data, indices, updates],
         axis=axis,
@@ -2588,82 +2589,82 @@ def scatter_elements(
 def scatter_nd(
     data: Operand, indices: Operand, updates: Operand, *, reduction: str = "none"
 ) -> Tensor:
-    """ScatterND takes `data` of rank r >= 1, `indices` of rank q >= 1, and ..."""
-    return apply(scatter_nd, "ScatterND", [data, indices, updates], reduction=reduction)
+    """ScatterND takes `data` of rank r >= 1, `indices` of rank q >= 1, and `updates` of rank q + r - k - 1, where k = indices.shape-1 and 0 <= k <= r. `data` and ..."""
+    return apply(ScatterND, "ScatterND", [data, indices, updates], reduction=reduction)
 
 
 def selu(x: Operand, *, alpha: float = 1.6732632, gamma: float = 1.050701) -> Tensor:
-    """Selu takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(selu, "Selu", [x], alpha=alpha, gamma=gamma)
+    """Selu takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the scaled exponential linear unit function, `y = gamma * (alpha * e^x ..."""
+    return apply(Selu, "Selu", [x], alpha=alpha, gamma=gamma)
 
 
 def sequence_at(input_sequence: Operand, position: Operand) -> Tensor:
-    """Outputs a tensor copy from the tensor at 'position' in 'input_sequence'. ..."""
-    return apply(sequence_at, "SequenceAt", [input_sequence, position])
+    """Outputs a tensor copy from the tensor at 'position' in 'input_sequence'. Accepted range for 'position' is in `-n, n - 1`, where `n` is the number of tensors ..."""
+    return apply(SequenceAt, "SequenceAt", [input_sequence, position])
 
 
 def sequence_construct(*inputs: Operand) -> list[Tensor]:
     """Construct a tensor sequence containing 'inputs' tensors."""
-    return apply(sequence_construct, "SequenceConstruct", [*inputs])
+    return apply(SequenceConstruct, "SequenceConstruct", [*inputs])
 
 
 def sequence_empty(*, dtype: int | torch.dtype | None = None) -> list[Tensor]:
     """Construct an empty tensor sequence, with given data type."""
-    return apply(sequence_empty, "SequenceEmpty", [], dtype=dtype)
+    return apply(SequenceEmpty, "SequenceEmpty", [], dtype=dtype)
 
 
 def sequence_erase(
     input_sequence: Operand, position: Operand | None = None
 ) -> list[Tensor]:
-    """Outputs a tensor sequence that removes the tensor at 'position' from ..."""
-    return apply(sequence_erase, "SequenceErase", [input_sequence, position])
+    """Outputs a tensor sequence that removes the tensor at 'position' from 'input_sequence'. Accepted range for 'position' is in `-n, n - 1`, where `n` is the ..."""
+    return apply(SequenceErase, "SequenceErase", [input_sequence, position])
 
 
 def sequence_insert(
     input_sequence: Operand, tensor: Operand, position: Operand | None = None
 ) -> list[Tensor]:
-    """Outputs a tensor sequence that inserts 'tensor' into 'input_sequence' at ..."""
-    return apply(sequence_insert, "SequenceInsert", [input_sequence, tensor, position])
+    """Outputs a tensor sequence that inserts 'tensor' into 'input_sequence' at 'position'. 'tensor' must have the same data type as 'input_sequence'. Accepted ..."""
+    return apply(SequenceInsert, "SequenceInsert", [input_sequence, tensor, position])
 
 
 def sequence_length(input_sequence: Operand) -> Tensor:
-    """Produces a scalar(tensor of empty shape) containing the number of tensors ..."""
-    return apply(sequence_length, "SequenceLength", [input_sequence])
+    """Produces a scalar(tensor of empty shape) containing the number of tensors in 'input_sequence'."""
+    return apply(SequenceLength, "SequenceLength", [input_sequence])
 
 
 def shape(data: Operand, *, end: int | None = None, start: int = 0) -> Tensor:
-    """Takes a tensor as input and outputs an 1D int64 tensor containing the ..."""
-    return apply(shape, "Shape", [data], end=end, start=start)
+    """Takes a tensor as input and outputs an 1D int64 tensor containing the shape of the input tensor."""
+    return apply(Shape, "Shape", [data], end=end, start=start)
 
 
 def shrink(input: Operand, *, bias: float = 0.0, lambd: float = 0.5) -> Tensor:
-    """Shrink takes one input data (Tensor<numeric>) and produces one Tensor ..."""
-    return apply(shrink, "Shrink", [input], bias=bias, lambd=lambd)
+    """Shrink takes one input data (Tensor<numeric>) and produces one Tensor output, having same datatype and shape with input."""
+    return apply(Shrink, "Shrink", [input], bias=bias, lambd=lambd)
 
 
 def sigmoid(x: Operand) -> Tensor:
-    """Sigmoid takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(sigmoid, "Sigmoid", [x])
+    """Sigmoid takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the sigmoid function, y = 1 / (1 + exp(-x)), is applied to the ..."""
+    return apply(Sigmoid, "Sigmoid", [x])
 
 
 def sign(input: Operand) -> Tensor:
     """Calculate the sign of the given input tensor element-wise."""
-    return apply(sign, "Sign", [input])
+    return apply(Sign, "Sign", [input])
 
 
 def sin(input: Operand) -> Tensor:
     """Calculates the sine of the given input tensor, element-wise."""
-    return apply(sin, "Sin", [input])
+    return apply(Sin, "Sin", [input])
 
 
 def sinh(input: Operand) -> Tensor:
     """Calculates the hyperbolic sine of the given input tensor element-wise."""
-    return apply(sinh, "Sinh", [input])
+    return apply(Sinh, "Sinh", [input])
 
 
 def size(data: Operand) -> Tensor:
-    """Takes a tensor as input and outputs a int64 scalar that equals to the ..."""
-    return apply(size, "Size", [data])
+    """Takes a tensor as input and outputs a int64 scalar that equals to the total number of elements of the input tensor."""
+    return apply(Size, "Size", [data])
 
 
 def slice(
@@ -2674,12 +2675,12 @@ def slice(
     steps: Operand | None = None,
 ) -> Tensor:
     """Produces a slice of the input tensor along multiple axes."""
-    return apply(slice, "Slice", [data, starts, ends, axes, steps])
+    return apply(Slice, "Slice", [data, starts, ends, axes, steps])
 
 
 def softmax(input: Operand, *, axis: int = -1) -> Tensor:
     """The operator computes the normalized exponential values for the given input."""
-    return apply(softmax, "Softmax", [input], axis=axis)
+    return apply(Softmax, "Softmax", [input], axis=axis)
 
 
 def softmax_cross_entropy_loss(
@@ -2691,9 +2692,9 @@ def softmax_cross_entropy_loss(
     reduction: str = "mean",
     outputs: int = 1,
 ) -> Any:
-    """Loss function that measures the softmax cross entropy between 'scores' and ..."""
+    """Loss function that measures the softmax cross entropy between 'scores' and 'labels'. This operator first computes a loss tensor whose shape is identical to ..."""
     return apply(
-        softmax_cross_entropy_loss,
+        SoftmaxCrossEntropyLoss,
         "SoftmaxCrossEntropyLoss",
         [scores, labels, weights],
         outputs,
@@ -2703,20 +2704,18 @@ def softmax_cross_entropy_loss(
 
 
 def softplus(x: Operand) -> Tensor:
-    """Softplus takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(softplus, "Softplus", [x])
+    """Softplus takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the softplus function, y = ln(exp(x) + 1), is applied to the tensor ..."""
+    return apply(Softplus, "Softplus", [x])
 
 
 def softsign(input: Operand) -> Tensor:
     """Calculates the softsign (x/(1+|x|)) of the given input tensor element-wise."""
-    return apply(softsign, "Softsign", [input])
+    return apply(Softsign, "Softsign", [input])
 
 
 def space_to_depth(input: Operand, *, blocksize: int, mode: str = "DCR") -> Tensor:
     """SpaceToDepth rearranges blocks of spatial data into depth."""
-    return apply(
-        space_to_depth, "SpaceToDepth", [input], blocksize=blocksize, mode=mode
-    )
+    return apply(SpaceToDepth, "SpaceToDepth", [input], blocksize=blocksize, mode=mode)
 
 
 def split(
@@ -2726,38 +2725,34 @@ def split(
     axis: int = 0,
     num_outputs: int | None = None,
 ) -> tuple[Tensor, ...]:
-    """Split a tensor into a list of tensors, along the specified 'axis'. Either ..."""
+    """Split a tensor into a list of tensors, along the specified 'axis'. Either input 'split' or the attribute 'num_outputs' should be specified, but not both."""
     return apply_split(
-        split, "Split", [input, split], axis=axis, num_outputs=num_outputs
+        Split, "Split", [input, split], axis=axis, num_outputs=num_outputs
     )
 
 
 def split_to_sequence(
     input: Operand, split: Operand | None = None, *, axis: int = 0, keepdims: int = 1
 ) -> list[Tensor]:
-    """Split a tensor into a sequence of tensors, along the specified 'axis'. ..."""
+    """Split a tensor into a sequence of tensors, along the specified 'axis'. Lengths of the parts can be specified using the optional argument 'split'. If the ..."""
     return apply(
-        split_to_sequence,
-        "SplitToSequence",
-        [input, split],
-        axis=axis,
-        keepdims=keepdims,
+        SplitToSequence, "SplitToSequence", [input, split], axis=axis, keepdims=keepdims
     )
 
 
 def sqrt(x: Operand) -> Tensor:
-    """Square root takes one input data (Tensor<T>) and produces one output data ..."""
-    return apply(sqrt, "Sqrt", [x])
+    """Square root takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the square root is, y = x^0.5, is applied to the tensor elementwise."""
+    return apply(Sqrt, "Sqrt", [x])
 
 
 def squeeze(data: Operand, axes: Operand | None = None) -> Tensor:
     """Remove single-dimensional entries from the shape of a tensor."""
-    return apply(squeeze, "Squeeze", [data, axes])
+    return apply(Squeeze, "Squeeze", [data, axes])
 
 
 def string_concat(x: Operand, y: Operand) -> Any:
-    """StringConcat concatenates string tensors elementwise (with NumPy-style ..."""
-    return apply(string_concat, "StringConcat", [x, y])
+    """StringConcat concatenates string tensors elementwise (with NumPy-style broadcasting support)."""
+    return apply(StringConcat, "StringConcat", [x, y])
 
 
 def string_normalizer(
@@ -2770,7 +2765,7 @@ def string_normalizer(
 ) -> Any:
     """StringNormalization performs string operations for basic cleaning."""
     return apply(
-        string_normalizer,
+        StringNormalizer,
         "StringNormalizer",
         [x],
         case_change_action=case_change_action,
@@ -2783,40 +2778,40 @@ def string_normalizer(
 def string_split(
     x: Operand, *, delimiter: str | None = None, maxsplit: int | None = None
 ) -> tuple[Any, Tensor]:
-    """StringSplit splits a string tensor's elements into substrings based on a ..."""
+    """StringSplit splits a string tensor's elements into substrings based on a delimiter attribute and a maxsplit attribute."""
     return apply(
-        string_split, "StringSplit", [x], 2, delimiter=delimiter, maxsplit=maxsplit
+        StringSplit, "StringSplit", [x], 2, delimiter=delimiter, maxsplit=maxsplit
     )
 
 
 def sub(a: Operand, b: Operand) -> Tensor:
-    """Performs element-wise binary subtraction (with Numpy-style broadcasting ..."""
-    return apply(sub, "Sub", [a, b])
+    """Performs element-wise binary subtraction (with Numpy-style broadcasting support)."""
+    return apply(Sub, "Sub", [a, b])
 
 
 def sum(*data_0: Operand) -> Tensor:
-    """Element-wise sum of each of the input tensors (with Numpy-style ..."""
-    return apply(sum, "Sum", [*data_0])
+    """Element-wise sum of each of the input tensors (with Numpy-style broadcasting support)."""
+    return apply(Sum, "Sum", [*data_0])
 
 
 def swiglu(a: Operand, b: Operand, *, alpha: float = 1.0) -> Tensor:
-    """SwiGLU is a gated activation that takes two inputs, a gate `A` and a ..."""
-    return apply(swiglu, "SwiGLU", [a, b], alpha=alpha)
+    """SwiGLU is a gated activation that takes two inputs, a gate `A` and a linear (value) input `B`, and produces one output `Y`. It applies the Swish activation ..."""
+    return apply(SwiGLU, "SwiGLU", [a, b], alpha=alpha)
 
 
 def swish(x: Operand, *, alpha: float = 1.0) -> Tensor:
-    """Swish function takes one input data (Tensor<T>) and produces one output ..."""
-    return apply(swish, "Swish", [x], alpha=alpha)
+    """Swish function takes one input data (Tensor<T>) and produces one output data (Tensor<T>) of the same shape, where $Swish(x) = x * sigmoid(alpha * x)$."""
+    return apply(Swish, "Swish", [x], alpha=alpha)
 
 
 def tan(input: Operand) -> Tensor:
     """Calculates the tangent of the given input tensor, element-wise."""
-    return apply(tan, "Tan", [input])
+    return apply(Tan, "Tan", [input])
 
 
 def tanh(input: Operand) -> Tensor:
     """Calculates the hyperbolic tangent of the given input tensor element-wise."""
-    return apply(tanh, "Tanh", [input])
+    return apply(Tanh, "Tanh", [input])
 
 
 def tensor_scatter(
@@ -2827,9 +2822,9 @@ def tensor_scatter(
     axis: int = -2,
     mode: str = "linear",
 ) -> Tensor:
-    """TensorScatter is a generic tensor update operation, motivated by the ..."""
+    """TensorScatter is a generic tensor update operation, motivated by the requirements for KV cache updates for Attention ops commonly found in LLMs. It is a ..."""
     return apply(
-        tensor_scatter,
+        TensorScatter,
         "TensorScatter",
         [past_cache, update, write_indices],
         axis=axis,
@@ -2850,9 +2845,9 @@ def tf_idf_vectorizer(
     pool_strings: Sequence[str] | None = None,
     weights: Sequence[float] | None = None,
 ) -> Tensor:
-    """This transform extracts n-grams from the input sequence and save them as a ..."""
+    """This transform extracts n-grams from the input sequence and save them as a vector."""
     return apply(
-        tf_idf_vectorizer,
+        TfIdfVectorizer,
         "TfIdfVectorizer",
         [x],
         max_gram_length=max_gram_length,
@@ -2868,25 +2863,25 @@ def tf_idf_vectorizer(
 
 
 def thresholded_relu(x: Operand, *, alpha: float = 1.0) -> Tensor:
-    """ThresholdedRelu takes one input data (Tensor<T>) and produces one output ..."""
-    return apply(thresholded_relu, "ThresholdedRelu", [x], alpha=alpha)
+    """ThresholdedRelu takes one input data (Tensor<T>) and produces one output data (Tensor<T>) where the rectified linear function, y = x for x > alpha, y = 0 ..."""
+    return apply(ThresholdedRelu, "ThresholdedRelu", [x], alpha=alpha)
 
 
 def tile(input: Operand, repeats: Operand) -> Tensor:
     """Constructs a tensor by tiling a given tensor."""
-    return apply(tile, "Tile", [input, repeats])
+    return apply(Tile, "Tile", [input, repeats])
 
 
 def top_k(
     x: Operand, k: Operand, *, axis: int = -1, largest: int = 1, sorted: int = 1
 ) -> tuple[Tensor, Tensor]:
     """Retrieve the top-K largest or smallest elements along a specified axis."""
-    return apply(top_k, "TopK", [x, k], 2, axis=axis, largest=largest, sorted=sorted)
+    return apply(TopK, "TopK", [x, k], 2, axis=axis, largest=largest, sorted=sorted)
 
 
 def transpose(data: Operand, *, perm: Sequence[int] | None = None) -> Tensor:
     """Returns a transpose of the input tensor."""
-    return apply(transpose, "Transpose", [data], perm=perm)
+    return apply(Transpose, "Transpose", [data], perm=perm)
 
 
 def tree_ensemble(
@@ -2911,7 +2906,7 @@ def tree_ensemble(
 ) -> Tensor:
     """Tree Ensemble operator."""
     return apply(
-        tree_ensemble,
+        TreeEnsemble,
         "TreeEnsemble",
         [x],
         aggregate_function=aggregate_function,
@@ -2934,15 +2929,15 @@ def tree_ensemble(
 
 
 def trilu(input: Operand, k: Operand | None = None, *, upper: int = 1) -> Tensor:
-    """Given a 2-D matrix or batches of 2-D matrices, returns the upper or lower ..."""
-    return apply(trilu, "Trilu", [input, k], upper=upper)
+    """Given a 2-D matrix or batches of 2-D matrices, returns the upper or lower triangular part of the tensor(s)."""
+    return apply(Trilu, "Trilu", [input, k], upper=upper)
 
 
 def unique(
     x: Operand, *, axis: int | None = None, sorted: int = 1, outputs: int = 1
 ) -> Any:
     """Find the unique elements of a tensor."""
-    return apply(unique, "Unique", [x], outputs, axis=axis, sorted=sorted)
+    return apply(Unique, "Unique", [x], outputs, axis=axis, sorted=sorted)
 
 
 def unpack(
@@ -2954,9 +2949,9 @@ def unpack(
     group_size: int | None = None,
     radix: int | None = None,
 ) -> Tensor:
-    """Unpacks UINT8 or UINT32 storage words into UINT8 unsigned integer codes ..."""
+    """Unpacks UINT8 or UINT32 storage words into UINT8 unsigned integer codes independently along `axis` (default -1). Input and output have the same rank, at ..."""
     return apply(
-        unpack,
+        Unpack,
         "Unpack",
         [x, count],
         axis=axis,
@@ -2968,17 +2963,17 @@ def unpack(
 
 def unsqueeze(data: Operand, axes: Operand) -> Tensor:
     """Insert single-dimensional entries to the shape of an input tensor (`data`)."""
-    return apply(unsqueeze, "Unsqueeze", [data, axes])
+    return apply(Unsqueeze, "Unsqueeze", [data, axes])
 
 
 def where(condition: Operand, x: Operand, y: Operand) -> Tensor:
     """Return elements, either from X or Y, depending on condition."""
-    return apply(where, "Where", [condition, x, y])
+    return apply(Where, "Where", [condition, x, y])
 
 
 def xor(a: Operand, b: Operand) -> Tensor:
-    """Returns the tensor resulted from performing the `xor` logical operation ..."""
-    return apply(xor, "Xor", [a, b])
+    """Returns the tensor resulted from performing the `xor` logical operation elementwise on the input tensors `A` and `B` (with Numpy-style broadcasting support)."""
+    return apply(Xor, "Xor", [a, b])
 
 
 def zip_map(
@@ -2987,9 +2982,9 @@ def zip_map(
     classlabels_int64s: Sequence[int] | None = None,
     classlabels_strings: Sequence[str] | None = None,
 ) -> Any:
-    """Creates a map from the input and the attributes.<br> The values are ..."""
+    """Creates a map from the input and the attributes.<br> The values are provided by the input tensor, while the keys are specified by the attributes."""
     return apply(
-        zip_map,
+        ZipMap,
         "ZipMap",
         [x],
         classlabels_int64s=classlabels_int64s,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,7 +33,7 @@ from onnx_import.ops._symbolic import Symbolic
 
 TENSORS = (Symbolic, torch.Tensor, np.ndarray, np.generic)
 LOCAL = "local"  # the domain of local functions
-_NODE_NAMES = re.compile(r"^\w+ node '\w*'( is malformed)?: |'\w*' (?=\()")
+_NODE_NAMES = re.compile(r"^\w+ node '\w*'(?: is malformed)?: |'[\w.]*' \((.*?)\)")
 active: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
 
 
@@ -94,7 +95,9 @@ class Recorder:
 
     @contextlib.contextmanager
     def nested(self) -> Iterator[None]:
-        self.scopes.append(Scope(self.scopes[-1].builder.child(nodes=[])))
+        builder = copy.copy(self.scopes[-1].builder)
+        builder.values, builder.nodes = builder.values.new_child(), []
+        self.scopes.append(Scope(builder))
         try:
             yield
         finally:
@@ -204,7 +207,7 @@ class Recorder:
         except (OnnxImportError, TypeError, ValueError) as error:
             # The caller knows the operands by their place, and not by the node's names.
             reason = str(error).partition(" (operands: ")[0]
-            raise failure(op_type, given, _NODE_NAMES.sub("", reason)) from None
+            raise failure(op_type, given, _NODE_NAMES.sub(r"\1", reason)) from None
         return outputs
 
     def node(

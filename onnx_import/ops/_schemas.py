@@ -154,4 +154,6 @@ def _meaning_since(node: onnx.NodeProto, inputs: Sequence[Value | None]) -> int:
     """Where an operator changed in a way that ONNX's checks do not notice."""
     if node.op_type == "Mod" and inputs[0] and inputs[0].dtype.is_float:
         return 0 if any(a.i for a in node.attribute) else 28
-    return 24 if node.op_type == "Attention" else 0
+    if any(a.name == "ceil_mode" and a.i for a in node.attribute):
+        return 22
+    return {"Attention": 24, "HammingWindow": 29}.get(node.op_type, 0)

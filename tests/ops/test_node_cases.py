@@ -15,6 +15,7 @@ from tests.conformance.cases import single_node_examples
 from tests.values import assert_same
 
 MOST_EXAMPLES = 3
+TOLERANCE = 1e-3  # as in ONNX's runner: some cases give only four decimals
 
 
 def is_callable(example):
@@ -34,7 +35,8 @@ def is_callable(example):
 def by_operator():
     found = defaultdict(list)
     for example in filter(is_callable, single_node_examples()):
-        found[example.node.op_type].append(example)
+        if not example.name.startswith("sce_small_loss"):  # see the conformance suite
+            found[example.node.op_type].append(example)
     return found
 
 
@@ -56,12 +58,18 @@ def check_example(example):
     inputs = [operand(example.feed[name]) if name else None for name in node.input]
     result = function(*inputs, **keywords)
     results = result if isinstance(result, tuple) else [result]
-    assert_same([x for x, name in zip(results, node.output) if name], example.expected)
+    assert_same(
+        [x for x, name in zip(results, node.output) if name],
+        example.expected,
+        TOLERANCE,
+    )
 
-    model = onnx_import.trace(lambda: function(*inputs, **keywords))
+    model = onnx_import.trace(lambda *x: function(*x, **keywords), *inputs)
     ranked = (o.type.tensor_type.HasField("shape") for o in model.graph.output)
     if all(ranked):  # the checker wants a rank for every output
-        onnx.checker.check_model(model, full_check=True)
+        # ONNX's inference fails on this operator's default axes.
+        is_inferable = node.op_type != "MeanVarianceNormalization"
+        onnx.checker.check_model(model, full_check=is_inferable)
 
 
 @pytest.mark.parametrize("op_type", sorted(EXAMPLES))
