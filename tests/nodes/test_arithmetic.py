@@ -63,12 +63,12 @@ NAN, INF = float("nan"), float("inf")
     ),
     Case(
         "strings",
-        """(string[2] a, string b) => (y, z) {
+        """(string[2] a, string b, string c) => (y, z) {
             same = Equal(a, b)
             y = Where(same, b, a)
-            z = Equal(b, b)
+            z = Equal(b, c)
         }""",
-        inputs={"a": ["x", "yz"], "b": "x"},
+        inputs={"a": ["x", "yz"], "b": "x", "c": "y"},
     ),
     Case(
         "uint32",

@@ -3,6 +3,7 @@
 Inputs:
     a: string [2]
     b: string []
+    c: string []
 
 Outputs:
     y: string [2]
@@ -20,7 +21,9 @@ class Model(nn.Module):
         # Tells forward() where the model has been moved.
         self._anchor = nn.Buffer(torch.empty(0), persistent=False)
 
-    def forward(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, Tensor]:
+    def forward(
+        self, a: np.ndarray, b: np.ndarray, c: np.ndarray
+    ) -> tuple[np.ndarray, Tensor]:
         mask = torch.as_tensor(a == b, device=self._anchor.device)
         value = np.where(mask.numpy(force=True), b, a)
-        return value, torch.as_tensor(b == b, device=mask.device)
+        return value, torch.as_tensor(b == c, device=mask.device)
