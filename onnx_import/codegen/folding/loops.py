@@ -173,9 +173,8 @@ class _Roller:
         carried = {v: previous[twin[v]] for v in run.taken if twin[v] in previous}
         outside = [twin[var] for var in run.taken if var not in carried]
         fresh = {twin[var] for var in run.made}
-        if (run.count > 1 and carried != run.carried) or not (made | fresh).isdisjoint(
-            outside
-        ):
+        is_rewired = run.count > 1 and carried != run.carried
+        if is_rewired or any(var in made or var in fresh for var in outside):
             return False
         run.steps, run.carried = steps, carried
         made |= fresh
