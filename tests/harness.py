@@ -14,8 +14,10 @@ import torch
 
 import onnx_import
 from onnx_import.boundary import to_torch
+from onnx_import.codegen.program import translate_graph
 from onnx_import.convert import prepare, translate
 from onnx_import.ir.build import build_graph
+from onnx_import.ir.passes import simplify
 from onnx_import.ir.types import TensorType
 from onnx_import.options import Options
 from tests.values import assert_same, random_array
@@ -159,8 +161,18 @@ def check(case, snapshot=None):
         model, feeds, expected=case.expected, tolerance=case.tolerance
     )
     if snapshot is not None:
-        assert without_loading(source_of(model)) == snapshot
+        assert snapshot_of(model) == snapshot
     return module
+
+
+def snapshot_of(model, **options):
+    """The source, under a line that names the types of the nodes that it came from."""
+    settings = Options(**options)
+    file = prepare(model, settings)
+    simplify(graph := build_graph(file), fuse=settings.fuse)
+    kinds = sorted({type(node).__name__ for node in graph.walk()})
+    source = without_loading(translate_graph(graph, file.name, settings).source)
+    return " ".join(["# Nodes:", *kinds]) + f"\n{source}"
 
 
 def without_loading(source):

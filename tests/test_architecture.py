@@ -71,13 +71,24 @@ def test_snapshots_pass_black_and_ruffs_default_rules():
     for file in SNAPSHOTS.rglob("*.py"):
         source = file.read_text(encoding="utf-8")
         assert black.format_str(source, mode=black.Mode()) == source, file.name
-    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", SNAPSHOTS]
+    command = [
+        sys.executable,
+        "-m",
+        "ruff",
+        "check",
+        "--isolated",
+        "--no-cache",
+        SNAPSHOTS,
+    ]
     run = subprocess.run(command, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
 
 
 def test_runtime_helpers_are_distinct_and_formatted():
-    texts = [f.read_text(encoding="utf-8") for f in (PACKAGE / "codegen/runtime").glob("*.py")]
+    texts = [
+        f.read_text(encoding="utf-8")
+        for f in (PACKAGE / "codegen/runtime").glob("*.py")
+    ]
     names = Counter(name for text in texts for name in helpers.definitions(text))
     assert [name for name, count in names.items() if count > 1] == []
     for name in names:

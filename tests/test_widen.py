@@ -4,7 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from tests.harness import Case, check
+import onnx_import
+from tests.harness import Case, check, parse
 
 
 @pytest.mark.parametrize("dtype", ["uint16", "uint32", "uint64"])
@@ -49,3 +50,9 @@ def test_float8():
     x = np.array([1, -np.inf, np.nan], ml_dtypes.float8_e5m2)
     expected = [np.isinf(x), np.isnan(x)]
     check(Case("", text, inputs={"x": x}, expected=expected))
+
+
+def test_a_mean_of_uint64_is_refused():
+    model = parse("(uint64[3] x) => (y) { y = ReduceMean(x) }")
+    with pytest.raises(onnx_import.OnnxImportError, match="ReduceMean.*uint64"):
+        onnx_import.load(model)

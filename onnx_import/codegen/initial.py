@@ -129,7 +129,7 @@ def _triangle(array: Array, data: TensorData) -> Expr | None:
             if numpy.array_equal(matrix, getattr(numpy, method)(filled, diagonal)):
                 full = _uniform(filled, data)
                 return full and getattr(full, method)(diagonal=unless(diagonal, 0))
-    if numpy.array_equal(matrix, numpy.eye(*matrix.shape)):
+    if numpy.array_equal(matrix, numpy.eye(*array.shape[-2:])):
         eye = torch.eye(*matrix.shape, dtype=_dtype(data.dtype))
         return eye if array.ndim == 2 else eye.reshape(*array.shape)
     return None

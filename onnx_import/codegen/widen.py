@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from onnx_import.codegen.dtypes import WIDE_UNSIGNED
 from onnx_import.codegen.ops.arithmetic import UINT64_HELPERS
+from onnx_import.errors import UnsupportedError
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Graph, Node, Value, constant
 from onnx_import.ir.nodes.arithmetic import Binary
@@ -27,6 +28,8 @@ _ORDERING = {
     *("Less", "LessOrEqual", "Greater", "GreaterOrEqual", "Min", "Max", "Clip"),
     *("ReduceMin", "ReduceMax", "ArgMin", "ArgMax", "TopK", "Unique", "min", "max"),
 }
+# These would take the upper half for negative numbers.
+_INEXACT = ("ReduceMean", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp")
 
 
 def widen(graph: Graph) -> None:
@@ -36,6 +39,10 @@ def widen(graph: Graph) -> None:
         for subgraph in node.subgraphs:
             widen(subgraph)
         if any(map(_wider, node.inputs + node.outputs)) and not _is_exempt(node):
+            if node.origin.op_type in _INEXACT and node.output.dtype is DType.UINT64:
+                raise UnsupportedError(
+                    f"{node.origin}: torch cannot compute it in uint64"
+                )
             readers = readers or Graph([], nodes, graph.outputs).readers()
             _Widening(node, graph.nodes).run(readers)
         else:

@@ -120,11 +120,11 @@ class GraphBuilder:
             except (*MALFORMED, TypeError) as error:
                 raise InvalidModelError(f"{origin} is malformed: {error}") from error
             for name, value in itertools.zip_longest(names, outputs):
-                if name and value is None:
-                    raise InvalidModelError(f"{origin} cannot produce {name!r}")
-                if name:
+                if name and value is not None:
                     value.name = value.name or name
                     self.values[name] = value
+                elif name:
+                    raise InvalidModelError(f"{origin} cannot produce {name!r}")
 
     def _build_node(
         self, proto: onnx.NodeProto, names: list[str], origin: Origin

@@ -55,13 +55,11 @@ def write_type(type: Type, names: dict[Size, str] | None = None) -> onnx.TypePro
     match type:
         case TensorType(dtype, shape):
             names = {} if names is None else names
-            dims = shape and [
-                names.setdefault(dim, f"d{len(names)}")
-                if isinstance(dim, Size)
-                else dim
-                for dim in shape
+            dims = [
+                names.setdefault(d, f"d{len(names)}") if isinstance(d, Size) else d
+                for d in shape or ()
             ]
-            return helper.make_tensor_type_proto(dtype, dims)
+            return helper.make_tensor_type_proto(dtype, None if shape is None else dims)
         case SequenceType(element):
             return helper.make_sequence_type_proto(write_type(element))
         case OptionalType(element):

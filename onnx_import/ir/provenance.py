@@ -16,7 +16,9 @@ MAX_SCOPE_DEPTH = 24
 _QUOTED = re.compile(r"'([^']*)'")
 _SIGNATURE_LINE = re.compile(r": (PARAMETER|BUFFER) target='([^']*)'")
 _DOTTED = re.compile(r"[A-Za-z_]\w*(\.\w+)+|\d+(\.\w+)*\.[A-Za-z_]\w*", re.ASCII)
-_GENERATED = re.compile(r"constant|\btmp_?\d|^p2o\.|\.\d+$|_output_\d|weight_bias$", re.IGNORECASE)
+_GENERATED = re.compile(
+    r"constant|\btmp_?\d|^p2o\.|\.\d+$|_output_\d|weight_bias$", re.IGNORECASE
+)
 _BUFFER = re.compile(r"inv_freq|(cos|sin)_cache|running_(mean|var)|\bpe$|mask$")
 _SPOX_BRANCH = re.compile(
     r"^If_(?:0|(\d+))_(then|else)_branch__(?:Inline_0__)?(?=(/)?)"

@@ -51,7 +51,7 @@ def requested_shape(shape: Value) -> list[Dim | None] | None:
     count = length(shape)
     if count is None:
         return None
-    dims: list[Dim | None] = list(shape.dims or [None] * count)
+    dims: list[Dim | None] = [*shape.dims] if shape.dims else [None] * count
     if any(dim is not None and not isinstance(dim, Size) and dim < 0 for dim in dims):
         raise InvalidModelError(f"{dims} is no shape")
     return dims

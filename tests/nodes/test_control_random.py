@@ -23,7 +23,9 @@ class Program:
         self.numbers = itertools.count()
         self.lines = []
         self.weights = {}
-        self.style = seed % 3  # modules show in node names, in weight names, or not at all
+        self.style = (
+            seed % 3
+        )  # modules show in node names, in weight names, or not at all
         self.scope = ["model"]
 
     def names(self, count):

@@ -3,7 +3,13 @@ import pytest
 import torch
 
 import onnx_import
-from tests.harness import Case, check, each, parse, source_of, without_loading
+from tests.harness import (
+    Case,
+    check,
+    each,
+    parse,
+    snapshot_of,
+)
 
 DROPOUT = Case(
     "dropout",
@@ -77,4 +83,4 @@ def test_distribution(name, snapshot):
     assert (y.dtype, y.shape) == (dtype, (4000, 2))
     assert y.double().mean().item() == pytest.approx(mean, abs=0.05 * deviation)
     assert y.double().std().item() == pytest.approx(deviation, rel=0.05)
-    assert without_loading(source_of(model)) == snapshot
+    assert snapshot_of(model) == snapshot

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import onnx_import
-from tests.harness import assert_matches, source_of, without_loading
+from tests.harness import assert_matches, snapshot_of, source_of, without_loading
 from tests.structure.architectures import ARCHITECTURES, EXPORTERS, EXPORTS, original
 
 every_export = pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def feeds(name):
 
 @every_export
 def test_source(name, snapshot):
-    assert without_loading(source_of(exported(name))) == snapshot
+    assert snapshot_of(exported(name)) == snapshot
 
 
 @every_export
@@ -52,7 +52,7 @@ def test_blocks_are_found_without_scopes(name, snapshot):
     model = exported(f"{name}_dynamo")
     for node in model.graph.node:
         node.ClearField("metadata_props")
-    assert without_loading(source_of(model)) == snapshot
+    assert snapshot_of(model) == snapshot
     assert_matches(model, feeds(name))
 
 
@@ -65,7 +65,7 @@ def test_blocks_are_found_without_any_names(name, snapshot):
     for node in model.graph.node:
         node.ClearField("metadata_props")
         node.input[:] = [numbers.get(operand, operand) for operand in node.input]
-    assert without_loading(source_of(model)) == snapshot
+    assert snapshot_of(model) == snapshot
     assert_matches(model, feeds(name))
 
 

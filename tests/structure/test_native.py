@@ -30,13 +30,16 @@ def inputs(name, batch=2, length=5, **to):
     torch.manual_seed(batch)
     values = ARCHITECTURES[name.split("_")[0]].inputs(batch, length).values()
     return tuple(
-        v.to(**to) if to and (v.is_floating_point() or "device" in to) else v for v in values
+        v.to(**to) if to and (v.is_floating_point() or "device" in to) else v
+        for v in values
     )
 
 
 def test_gradients_reach_every_parameter(model, name):
     leaves(model.train()(*inputs(name)))[0].square().mean().backward()
-    assert all(p.grad is not None and p.grad.isfinite().all() for p in model.parameters())
+    assert all(
+        p.grad is not None and p.grad.isfinite().all() for p in model.parameters()
+    )
 
 
 def test_a_new_model_has_its_constants_and_sane_weights(model, name):
@@ -58,7 +61,9 @@ def test_loading_initialises_nothing(name, tmp_path):
     state = torch.random.get_rng_state()
     model = onnx_import.output.import_source(source).Model.from_pretrained()
     assert torch.equal(state, torch.random.get_rng_state())
-    torch.testing.assert_close(model.state_dict(), load_file(source.with_suffix(".safetensors")))
+    torch.testing.assert_close(
+        model.state_dict(), load_file(source.with_suffix(".safetensors"))
+    )
 
 
 def test_loading_imports_no_compiler(tmp_path):
@@ -69,7 +74,8 @@ def test_loading_imports_no_compiler(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "tolerance"), [(torch.float64, 1e-4), (torch.bfloat16, 0.3), (torch.float16, 0.05)]
+    ("dtype", "tolerance"),
+    [(torch.float64, 1e-4), (torch.bfloat16, 0.3), (torch.float16, 0.05)],
 )
 def test_follows_the_dtype(model, name, dtype, tolerance):
     expected = [t.to(dtype) for t in leaves(model(*inputs(name)))]
@@ -85,7 +91,9 @@ def test_runs_under_autocast(model, name):
 
 
 def test_follows_the_device(model, name):
-    assert all(t.is_meta for t in leaves(model.to("meta")(*inputs(name, device="meta"))))
+    assert all(
+        t.is_meta for t in leaves(model.to("meta")(*inputs(name, device="meta")))
+    )
 
 
 def test_positions_are_not_rounded_by_a_low_precision():
@@ -117,13 +125,19 @@ def test_compiles_as_one_graph(model, name):
 def test_exports_with_dynamic_shapes_and_back_to_onnx(model, name):
     small, large = inputs(name), inputs(name, 3, 8)
     shapes = [
-        {axis: torch.export.Dim.DYNAMIC for axis in range(a.ndim) if a.shape[axis] != b.shape[axis]}
+        {
+            axis: torch.export.Dim.DYNAMIC
+            for axis in range(a.ndim)
+            if a.shape[axis] != b.shape[axis]
+        }
         for a, b in zip(small, large)
     ]
     program = torch.export.export(model, small, dynamic_shapes=shapes)
     torch.export.save(program, io.BytesIO())
     torch.testing.assert_close(program.module()(*large), model(*large))
     runtime = session(torch.onnx.export(program, verbose=False).model_proto)
-    feed = {info.name: value.numpy() for info, value in zip(runtime.get_inputs(), large)}
+    feed = {
+        info.name: value.numpy() for info, value in zip(runtime.get_inputs(), large)
+    }
     results = [torch.from_numpy(array) for array in runtime.run(None, feed)]
     torch.testing.assert_close(results, leaves(model(*large)))

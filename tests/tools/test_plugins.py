@@ -12,7 +12,7 @@ import torch
 import onnx_import
 from onnx_import.errors import OptionError, UnsupportedError
 from onnx_import.output import import_source
-from tests.harness import run_python, source_of, without_loading
+from tests.harness import run_python, snapshot_of, source_of
 from tests.tools.helpers import EXAMPLES, model, replace_in, run
 
 PLUGIN, CAPPED = EXAMPLES / "plugin/my_ops.py", EXAMPLES / "plugin/capped.onnxtxt"
@@ -149,7 +149,7 @@ def test_stub_signatures(snapshot):
             n = Shape(ids)
         }"""
     )
-    assert without_loading(source_of(proto, stub_unknown=True)) == snapshot
+    assert snapshot_of(proto, stub_unknown=True) == snapshot
 
 
 def test_a_stub_keeps_text_as_text():

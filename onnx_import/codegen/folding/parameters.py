@@ -87,12 +87,12 @@ def parametrize(
     for function, own_hints in zip(functions, hints):
         used = [found.get(next(remaining)) for _ in own_hints]
         if function is head or not is_class:
-            replace_literals(function, (p and p.var for p in used))
+            replace_literals(function, (p.var if p else None for p in used))
             continue
         for parameter in filter(None, used):
             if parameter not in kept:
                 kept[parameter] = Attribute(namespace.claim(parameter.var.hint), [SELF])
-        replace_literals(function, (p and kept[p] for p in used))
+        replace_literals(function, (kept[p] if p else None for p in used))
     head.body[1:1] = [Assign(attribute, p.var) for p, attribute in kept.items()]
     return parameters
 

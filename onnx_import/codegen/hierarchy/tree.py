@@ -79,7 +79,9 @@ class Module:
         for name in path[len(self.path) :]:
             module = holder if isinstance(holder, Module) else None
             if name.isdigit():
-                expr = Item(Position(int(name), module and module.length), [expr])
+                expr = Item(
+                    Position(int(name), module.length if module else None), [expr]
+                )
             else:
                 expr = Attribute(name, [expr])
             holder = module and module.children[name]

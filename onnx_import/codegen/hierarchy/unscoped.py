@@ -40,9 +40,10 @@ def fill_gaps(flow: Dataflow, stacks: Stacks, *, extend_blocks: bool) -> None:
     known = set(stacks)
     after: Stacks = {}
     for statement in reversed(flow.statements):
-        users = (user for user in flow.users[statement] if user in after)
-        if statement in known or (user := next(users, None)):
-            after[statement] = stacks[statement] if statement in known else after[user]
+        if statement in known:
+            after[statement] = stacks[statement]
+        elif user := next((u for u in flow.users[statement] if u in after), None):
+            after[statement] = after[user]
     before: Stacks = {}
     for statement in flow.statements:
         if statement in known:

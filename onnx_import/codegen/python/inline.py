@@ -62,7 +62,8 @@ class _Inliner:
                 for var in volatile:
                     pending.pop(var, None)
                 volatile.clear()
-            if type(statement) is Assign and isinstance(var := statement.target, Var):
+            if type(statement) is Assign and isinstance(statement.target, Var):
+                var = statement.target
                 if self.reads[var] == 1 == self.writes[var]:
                     pending[var] = statement
                     if var.annotation == "int" and not all(

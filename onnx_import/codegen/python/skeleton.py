@@ -18,7 +18,7 @@ class Skeleton:
     """Equal `key`s mean the same code, except perhaps for `literals`."""
 
     def __init__(self) -> None:
-        self.tokens: list[Hashable] = []
+        self.tokens: list[object] = []
         self.literals: list[Literal] = []
         self.variables: dict[Var, int] = {}
 

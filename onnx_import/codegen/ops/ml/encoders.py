@@ -68,7 +68,10 @@ def map_to_row(node: MapToRow, ctx: Context) -> Expr:
             keys = ctx.attribute(node.keys.tolist(), "vocabulary")
         else:
             keys = Name("range")(len(node.keys))
-        item = conditional(binary(key, "in", source), item, node.fill)
+        if item.parts == (source, key):
+            item = source.get(key, node.fill)
+        else:
+            item = conditional(binary(key, "in", source), item, node.fill)
         row = comprehension(item, key, keys)
     row = ctx.let(row, "row", "list")
     if node.to is DType.STRING:

@@ -1,3 +1,4 @@
+# Nodes: PRelu
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: Binary Swish
 """PyTorch version of an ONNX model (opset 28).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: AttentionMask Concat ExplicitAttention
 """PyTorch version of an ONNX model (opset 23).
 
 Inputs:

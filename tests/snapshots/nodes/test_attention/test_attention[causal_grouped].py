@@ -1,3 +1,4 @@
+# Nodes: DotProductAttention
 """PyTorch version of an ONNX model (opset 23).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: DotProductAttention Reshape Transpose
 """PyTorch version of an ONNX model (opset 23).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: Gather Rotary Unsqueeze
 """PyTorch version of an ONNX model (opset 23).
 
 Inputs:

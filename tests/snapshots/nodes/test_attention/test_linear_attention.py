@@ -1,3 +1,4 @@
+# Nodes: LinearAttention Reshape Transpose Unsqueeze
 """PyTorch version of an ONNX model (opset 27).
 
 Inputs:

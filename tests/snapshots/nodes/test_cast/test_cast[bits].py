@@ -1,3 +1,4 @@
+# Nodes: BitCast
 """PyTorch version of an ONNX model (opset 26).
 
 Inputs:

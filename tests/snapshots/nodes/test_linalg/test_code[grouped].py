@@ -1,3 +1,4 @@
+# Nodes: Binary Gather GroupedMatMul
 """PyTorch version of an ONNX model (opset 29).
 
 Inputs:

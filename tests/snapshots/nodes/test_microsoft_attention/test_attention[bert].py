@@ -1,3 +1,4 @@
+# Nodes: DotProductAttention Linear PaddingBias Reshape Split Transpose
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: AttentionMask Binary Cast DotProductAttention Gather Reshape Rotary Split Transpose Unsqueeze WriteCache
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

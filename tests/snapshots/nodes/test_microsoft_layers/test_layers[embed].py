@@ -1,3 +1,4 @@
+# Nodes: Binary Cast Gather LayerNorm Reduce
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

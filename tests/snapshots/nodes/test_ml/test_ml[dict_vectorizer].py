@@ -1,3 +1,4 @@
+# Nodes: MapToRow
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:
@@ -19,5 +20,5 @@ class Model(nn.Module):
         self._anchor = nn.Buffer(torch.empty(0), persistent=False)
 
     def forward(self, x: dict[int, float]) -> Tensor:
-        row = [x[key] if key in x else 0 for key in self.vocabulary]
+        row = [x.get(key, 0) for key in self.vocabulary]
         return torch.tensor([row], dtype=torch.float32, device=self._anchor.device)

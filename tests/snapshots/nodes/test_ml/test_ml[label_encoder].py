@@ -1,3 +1,4 @@
+# Nodes: Locate Pick
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: ArgExtremum Linear Pick PostTransform
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

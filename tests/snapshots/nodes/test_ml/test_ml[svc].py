@@ -1,3 +1,4 @@
+# Nodes: ArgExtremum Binary CoupledProbabilities Distance Linear PairwiseVotes Pick Unary
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: PackedMatrix Transpose
 """PyTorch version of an ONNX model (opset 21).
 
 Outputs:

@@ -1,3 +1,4 @@
+# Nodes: DecodeBlocks
 """PyTorch version of an ONNX model (opset 29).
 
 Inputs:

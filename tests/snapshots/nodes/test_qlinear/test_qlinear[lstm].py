@@ -1,3 +1,4 @@
+# Nodes: Dequantize DynamicQuantize QuantizedLSTM QuantizedWeight Reshape Transpose
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: Dequantize Quantize Spread
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

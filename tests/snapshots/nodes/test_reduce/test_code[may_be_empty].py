@@ -1,3 +1,4 @@
+# Nodes: Reduce
 """PyTorch version of an ONNX model (opset 13).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: ElementCount Flatten Shape Transpose
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

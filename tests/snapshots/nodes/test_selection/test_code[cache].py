@@ -1,3 +1,4 @@
+# Nodes: CacheUpdate
 """PyTorch version of an ONNX model (opset 24).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: SequenceAt SequenceErase SequenceInsert
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

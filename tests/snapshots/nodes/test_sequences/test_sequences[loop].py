@@ -1,3 +1,4 @@
+# Nodes: ConcatFromSequence Loop SequenceAt SequenceConstruct SequenceInsert SplitToSequence Unary
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

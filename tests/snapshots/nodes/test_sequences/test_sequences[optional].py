@@ -1,3 +1,4 @@
+# Nodes: Absent If IsPresent Unwrap
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

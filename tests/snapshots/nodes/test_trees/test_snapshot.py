@@ -1,3 +1,4 @@
+# Nodes: ArgExtremum Pick TreeEnsemble
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

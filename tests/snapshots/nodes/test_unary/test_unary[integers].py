@@ -1,3 +1,4 @@
+# Nodes: Cast Unary
 """PyTorch version of an ONNX model (opset 18).
 
 Inputs:

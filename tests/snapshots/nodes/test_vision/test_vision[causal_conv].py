@@ -1,3 +1,4 @@
+# Nodes: CausalConv
 """PyTorch version of an ONNX model (opset 27).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: Col2Im
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: MaxPool MaxUnpool
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: ActivationInPlace BatchNorm Binary Conv GlobalAveragePool MemoryFormat ScaleShift Unary
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

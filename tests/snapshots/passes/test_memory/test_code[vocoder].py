@@ -1,3 +1,4 @@
+# Nodes: AddInPlace Conv ConvTranspose MemoryFormat
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: Binary Conv Linear MaxPool Reduce Squeeze Unary
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: Binary Cast DotProductAttention Gather Gelu LayerNorm Linear Range Reshape Transpose Unsqueeze
 """PyTorch version of an ONNX model (pytorch, opset 14).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: Binary Cast Concat DotProductAttention Gather Linear RMSNorm Range Reshape Slice Swish Transpose Unary Unsqueeze
 """PyTorch version of an ONNX model (pytorch, opset 14).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: Binary Conv Flatten GlobalAveragePool Linear MaxPool Unary
 """PyTorch version of an ONNX model (pytorch, opset 14).
 
 Inputs:

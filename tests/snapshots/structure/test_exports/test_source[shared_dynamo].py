@@ -1,3 +1,4 @@
+# Nodes: Binary LayerNorm Linear Unary
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:

@@ -1,3 +1,4 @@
+# Nodes: Cast If Shape Stub
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:
