@@ -1,6 +1,7 @@
 """Each operator at each of its schema versions."""
 
 import functools
+import math
 import re
 from collections import defaultdict
 
@@ -25,6 +26,7 @@ NO_ORACLE = {
     "averagepool_1d_dilations_same.*": range(22),
     "hammingwindow_v17.*": range(29, 100),  # other default coefficients
     "logsoftmax_small.*_axis_[01]": range(13),  # over all axes from `axis` on
+    "roialign_aligned.*": range(22, 100),  # stored with four decimals
     "mvn_zero_variance": range(29),  # no epsilon yet, so 0 / 0
 }
 each_schema = pytest.mark.parametrize(
@@ -42,7 +44,6 @@ def by_operator():
 
 @functools.cache
 def examples(schema):
-    """A few, from across the operator's cases."""
     for entry in WRITTEN:
         if schema.name in entry.op_types.split():
             if schema.since_version in entry.versions:
@@ -55,7 +56,7 @@ def examples(schema):
     ]
     found = list(filter(None, (at_version(e, schema) for e in originals)))
     assert found, "this schema needs an example in written.py"
-    return found[:: -(-len(found) // MOST_EXAMPLES)]
+    return found
 
 
 def written_example(entry, schema):
@@ -85,7 +86,8 @@ def right_outputs(example):
 
 @each_schema
 def test_values(schema):
-    for example in examples(schema):
+    found = examples(schema)
+    for example in found[:: math.ceil(len(found) / MOST_EXAMPLES)]:
         print(example.name)
         assert_matches(example.model, [example.feed], expected=right_outputs(example))
 
@@ -112,4 +114,7 @@ def test_every_attribute_is_read_or_ignored(schema, monkeypatch):
     monkeypatch.setattr(RawNode, "has", record_question)
     for example in examples(schema):
         build_graph(prepare(example.model, Options()))
-    assert own and set(schema.attributes) <= known.union(*(raw.read for raw in own))
+        known.update(*(raw.read for raw in own))
+        if known.issuperset(schema.attributes):
+            break
+    assert own and set(schema.attributes) <= known

@@ -45,6 +45,7 @@ TREE = """nodes_treeids=[0,0,0], nodes_nodeids=[0,1,2], nodes_featureids=[1,0,0]
 
 WRITTEN = [
     one("Cast", (1,), ROWS, 'Cast<to="DOUBLE">(x)', lambda x: [x.astype(float)]),
+    one("MeanVarianceNormalization", (13,), IMAGE, "MeanVarianceNormalization(x)"),
     one("DepthToSpace", (1,), IMAGE, "DepthToSpace<blocksize=2>(x)"),
     one("LpPool", (1,), IMAGE, "LpPool<kernel_shape=[2,2], p=2.0>(x)", root_of_squares),
     one("Pad", (1,), ROWS, "Pad<paddings=[1,1,1,1]>(x)", lambda x: [np.pad(x, 1)]),
