@@ -6,6 +6,7 @@ import keyword
 import re
 import textwrap
 from pathlib import Path
+from typing import Any
 
 import black
 from onnx import defs, helper
@@ -70,7 +71,9 @@ def schemas() -> list[defs.OpSchema]:
         schema
         for _, schema in sorted(newest.items())
         if not schema.deprecated
-        and all(a.type.name != "GRAPH" for a in schema.attributes.values())
+        and all(
+            a.type != defs.OpSchema.AttrType.GRAPH for a in schema.attributes.values()
+        )
     ]
 
 
@@ -90,7 +93,7 @@ def input_parameter(formal: defs.OpSchema.FormalParameter) -> str:
     return f"{name}: Operand" + " | None = None" * (formal.option == Option.Optional)
 
 
-def attribute_parameter(attribute: defs.OpSchema.Attribute) -> str:
+def attribute_parameter(attribute: Any) -> str:
     name, annotation = attribute.name, ANNOTATIONS[attribute.type.name]
     if annotation == "int" and re.search(
         r"^to$|dtype|datatype|precision|stash_type", name

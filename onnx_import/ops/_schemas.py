@@ -101,7 +101,7 @@ def literal_array(value: Any, dtype: DType) -> Array:
 
 
 def attribute(op_type: str, name: str, value: Any) -> AttributeProto:
-    entry = schema_of(op_type).attributes.get(name)
+    entry: Any = schema_of(op_type).attributes.get(name)
     if entry is None:
         raise TypeError(f"attribute {name} needs a newer onnx than {onnx.__version__}")
     kind: Any = int(entry.type)

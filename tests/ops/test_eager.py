@@ -1,5 +1,6 @@
 """Calls on torch tensors."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -120,3 +121,13 @@ def test_errors(call, message):
         call()
     print(raised.value)
     assert message in str(raised.value)
+
+
+def test_the_code_in_the_docs_runs():
+    page = (ROOT / "docs/ops.md").read_text(encoding="utf-8")
+    namespace = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), namespace)
+    images = torch.rand(2, 1, 28, 28)
+    torch.testing.assert_close(
+        namespace["module"](images), namespace["features"](images)
+    )

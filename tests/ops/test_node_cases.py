@@ -1,6 +1,7 @@
 """ONNX's node cases through the eager functions, and the same calls traced."""
 
 import inspect
+import re
 from collections import defaultdict
 
 import onnx
@@ -12,6 +13,7 @@ from onnx_import import ops
 from onnx_import.boundary import to_torch
 from onnx_import.ir.dtypes import DType
 from tests.conformance.cases import single_node_examples
+from tests.conformance.test_backend import EXPECTED_FAILURES
 from tests.values import assert_same
 
 MOST_EXAMPLES = 3
@@ -35,7 +37,7 @@ def is_callable(example):
 def by_operator():
     found = defaultdict(list)
     for example in filter(is_callable, single_node_examples()):
-        if not example.name.startswith("sce_small_loss"):  # see the conformance suite
+        if not any(re.fullmatch(known, example.name) for known in EXPECTED_FAILURES):
             found[example.node.op_type].append(example)
     return found
 
