@@ -186,6 +186,9 @@ class Context:
         if self.precision.is_pinned(self.node) and value.dtype.is_float and value.rank:
             return "inv_freq"  # what positions are multiplied by
         if isinstance(self.node, Binary) and value.dtype.is_float:
+            is_table = sum(dim != 1 for dim in value.shape or ()) > 1
+            if self.node.op == "Add" and is_table and self.is_weight(value):
+                return "embedding"
             return _USES.get(self.node.op, "constant")
         fields = self.node.fields() if self.node else {}
         name = next((name for name, field in fields.items() if field is value), "")

@@ -27,7 +27,8 @@ def _filled(function: Expr, data: TensorData) -> Expr:
 
 def fresh_parameter(data: TensorData, use: str) -> Expr:
     """Ones for a scale, zeros for another vector, small noise for a matrix."""
-    if sum(dim > 1 for dim in data.shape) > 1:
+    is_token = use == "weight" and len(data.shape) > 1
+    if is_token or sum(dim > 1 for dim in data.shape) > 1:
         return nn.Parameter(nn.init.normal_(_filled(torch.empty, data), std=0.02))
     is_scale = re.search("scale|weight|gamma|var|slope", use)
     return nn.Parameter(_filled(torch.ones if is_scale else torch.zeros, data))

@@ -27,13 +27,19 @@ MIN_STATEMENTS = 3
 def stacks_from_repeats(flow: Dataflow, body: Block) -> Stacks:
     stacks: Stacks = dict.fromkeys(flow.statements, ())
     pieces = _pieces(flow, _depth_first(flow, body))
-    names, end, index, name = Namespace(), -1, 0, ""
+    lists: list[list[tuple[int, int]]] = []  # of blocks that follow one another
     for start, stop in _Search(flow, pieces).blocks():
-        name, index = (name, index + 1) if start == end else (names.claim("blocks"), 0)
-        statements = [s for piece in pieces[start:stop] for s in piece]
-        level = Level((name, str(index)), class_name=_class_name(flow, statements))
-        stacks.update(dict.fromkeys(statements, (level,)))
-        end = stop
+        if not lists or lists[-1][-1][1] != start:
+            lists.append([])
+        lists[-1].append((start, stop))
+    names = Namespace()
+    for blocks in lists:
+        name = names.claim("blocks" if blocks[1:] else "block")
+        for index, (start, stop) in enumerate(blocks):
+            statements = [s for piece in pieces[start:stop] for s in piece]
+            path = (name, str(index)) if blocks[1:] else (name,)
+            level = Level(path, class_name=_class_name(flow, statements))
+            stacks.update(dict.fromkeys(statements, (level,)))
     for statement in reversed(body):
         if statement in flow.prologue and flow.users[statement]:
             stacks[statement] = common_stack(stacks[u] for u in flow.users[statement])
@@ -90,6 +96,7 @@ def _pieces(flow: Dataflow, order: Block, longest: int = MAX_SKIP) -> list[Block
 
 class _Search:
     def __init__(self, flow: Dataflow, pieces: list[Block]) -> None:
+        self.flow, self.pieces = flow, pieces
         kinds: dict[object, int] = {}
         self.tokens = [
             kinds.setdefault(tuple(map(statement_shape, piece)), len(kinds))
@@ -110,21 +117,36 @@ class _Search:
 
     def blocks(self) -> list[tuple[int, int]]:
         """The ranges of pieces that are blocks, in order."""
-        units = Counter[tuple[int, ...]]()
-        for _, period, start, count in sorted(self._runs()):
+        units: set[tuple[int, ...]] = set()
+        # Short units first: a long one is often a stage made of them.
+        for is_pair, period, start, count in sorted(self._runs()):
             starts = range(start, start + period * count, period)
+            unit = tuple(self.tokens[start : start + period])
             available = [i for i in starts if all(self.free[i : i + period])]
-            if len(available) > 1:
-                units[tuple(self.tokens[start : start + period])] += 1
-                for first in available:
+            if unit in units or len(available) < 2:
+                continue
+            if is_pair and not all(
+                self._has_one_result(i, i + period) for i in available
+            ):
+                continue
+            units.add(unit)
+            others = (i for i, token in enumerate(self.tokens) if token == unit[0])
+            for first in [*available, *others]:
+                if tuple(self.tokens[first : first + period]) == unit:
                     self._take(first, first + period)
-        for unit in units:
-            for first, token in enumerate(self.tokens):
-                stop = first + len(unit)
-                if token == unit[0] and tuple(self.tokens[first:stop]) == unit:
-                    self._take(first, stop)
         self._take_branches()
         return sorted(self.found)
+
+    def _has_one_result(self, start: int, stop: int) -> bool:
+        inside = {statement for piece in self.pieces[start:stop] for statement in piece}
+        leaving = (
+            any(
+                u not in inside and not isinstance(u, Return)
+                for u in self.flow.users[s]
+            )
+            for s in inside
+        )
+        return sum(leaving) <= 1
 
     def _take(self, start: int, stop: int) -> None:
         if all(self.free[start:stop]):
@@ -140,8 +162,8 @@ class _Search:
                 has_activation = (self.layers[after], self.free[after]) == ([0], [True])
                 self._take(index, index + 1 + has_activation)
 
-    def _runs(self) -> Iterator[tuple[int, int, int, int]]:
-        """Minus the statements saved, the period, the start and the count of each run."""
+    def _runs(self) -> Iterator[tuple[bool, int, int, int]]:
+        """For each run: whether it is only a pair, its period, its start and its count."""
         tokens = numpy.array(self.tokens)
         covered: set[tuple[int, int]] = set()
         for period in range(1, min(MAX_PERIOD, len(tokens) // 2) + 1):
@@ -165,7 +187,7 @@ class _Search:
                 ]
                 if count < 3 and len(set(branches)) < len(branches):
                     continue  # two stages that happen to be alike; their blocks come next
-                yield -size * (count - 1), period, start, count
+                yield count < 3, period, start, count
 
 
 def _class_name(flow: Dataflow, statements: list[Statement]) -> str:

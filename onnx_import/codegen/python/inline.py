@@ -66,24 +66,23 @@ class _Inliner:
                 var = statement.target
                 if self.reads[var] == 1 == self.writes[var]:
                     pending[var] = statement
-                    if var.annotation == "int" and not all(
-                        v.hint for v in statement.read()
-                    ):
+                    is_rebound = any(v.hint in ("", "x") for v in statement.read())
+                    if var.annotation == "int" and is_rebound:
                         sizes.append((index, var))
                     if any(self.writes[other] > 1 for other in statement.read()):
                         volatile.append(var)
         block[:] = self._in_order_of_beginning(block, moved)
 
     def _in_order_of_beginning(self, block: Block, moved: set[Statement]) -> Block:
-        """Move a merged statement up to where it began, past a few independent others."""
+        """Move a merged statement up to its first layer, past a few independent others."""
         began = {statement: index for index, statement in enumerate(block)}
         kept: Block = []
         for statement in block:
             if statement in moved:
-                assert statement.successor is not None
-                began[statement.successor] = min(
-                    began[statement.successor], began[statement]
-                )
+                successor = statement.successor
+                assert successor is not None
+                if _calls_layer(statement.value):
+                    began[successor] = min(began[successor], began[statement])
                 continue
             place = len(kept)
             while (
@@ -142,12 +141,17 @@ class _Inliner:
         return fits and _nesting(statement.value) <= MAX_NESTED_CALLS
 
 
+def _calls_layer(expr: Expr | None) -> bool:
+    calls = (part for part in (expr.walk() if expr else ()) if isinstance(part, Call))
+    return any(owner.label == "self" for call in calls for owner in call.parts[0].parts)
+
+
 def _buries(statement: Statement, var: Var, source: Statement) -> bool:
     """Whether a call with many operands would start a method chain, and get lost in it."""
     call, value = source.value, statement.value
     if not (isinstance(call, Call) and isinstance(value, Call)):
         return False
-    operands = sum(isinstance(part, Var) for part in call.parts[1:])
+    operands = sum(bool(variables(part)) for part in call.parts[1:])
     return operands > 2 and value.parts[0].parts == (var,)
 
 

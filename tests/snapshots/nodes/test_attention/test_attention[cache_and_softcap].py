@@ -89,7 +89,7 @@ class Model(nn.Module):
         self, q: Tensor, k: Tensor, v: Tensor, past_k: Tensor, past_v: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         key = torch.cat([past_k, k], dim=2)
-        mask = visible_keys(q, key, offset=past_k.shape[2], right=0)
         value = torch.cat([past_v, v], dim=2)
+        mask = visible_keys(q, key, offset=past_k.shape[2], right=0)
         x, _ = explicit_attention(q, key, value, mask=mask, softcap=2.0)
         return x, key, value

@@ -36,7 +36,7 @@ class Model(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         query = q.unflatten(-1, (2, 4)).transpose(1, 2)
         key = torch.cat([pk, k.unflatten(-1, (2, 4)).transpose(1, 2)], dim=2)
-        mask = hide_future(query, key, offset=pk.shape[2])
         value = torch.cat([pv, v.unflatten(-1, (2, 4)).transpose(1, 2)], dim=2)
+        mask = hide_future(query, key, offset=pk.shape[2])
         x = F.scaled_dot_product_attention(query, key, value, mask)
         return x.transpose(1, 2).flatten(2), key, value

@@ -43,7 +43,8 @@ def max_unpool(x: Tensor, indices: Tensor, shape: Sequence[int]) -> Tensor:
 
 class Model(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
+        batch = x.shape[0]
         y, indices = F.max_pool2d(x, kernel_size=2, stride=2, return_indices=True)
         _, _, height, width = y.shape
-        z = flat_indices(indices, x.shape)
-        return max_unpool(y, z, (x.shape[0], 2, 2 * height, 2 * width))
+        x = flat_indices(indices, x.shape)
+        return max_unpool(y, x, (batch, 2, 2 * height, 2 * width))

@@ -97,11 +97,11 @@ class Model(nn.Module):
         length = ids.shape[1]
         past = past_1_key.shape[2]
         x = torch.arange(length, device=ids.device) + past
+        y = x.float().unsqueeze(1) * self.inv_freq
+        y = torch.cat([y, y], dim=-1)
         mask = torch.arange(length + past, device=ids.device) <= x.unsqueeze(1)
-        x = x.float().unsqueeze(1) * self.inv_freq
-        x = torch.cat([x, x], dim=-1)
-        cos = x.cos().to(past_0_key.dtype).unsqueeze(0)
-        sin = x.sin().to(past_0_key.dtype).unsqueeze(0)
+        cos = y.cos().to(past_0_key.dtype).unsqueeze(0)
+        sin = y.sin().to(past_0_key.dtype).unsqueeze(0)
         mask = torch.full_like(
             mask, torch.finfo(past_0_key.dtype).min, dtype=past_0_key.dtype
         ).masked_fill(mask, 0.0)
