@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from onnx_import.errors import InvalidModelError
 from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.graph import Node, Role, Value, constant
 from onnx_import.ir.nodes.fused import DotProductAttention
 from onnx_import.ir.raw import RawNode
 from onnx_import.ir.registry import builder
@@ -177,6 +177,9 @@ def rotation_angles(
     raw: RawNode, caches: Sequence[Value], positions: Value | None
 ) -> list[Value]:
     """The rows of the cosine and sine tables, with an axis for the heads."""
+    for cache in caches:
+        if cache.role is Role.UNKNOWN:  # fine-tuning must leave the angles alone
+            cache.role = Role.BUFFER
     if positions is not None:
         caches = [raw.op("Gather", cache, positions) for cache in caches]
     return [raw.op("Unsqueeze", cache, constant([-3])) for cache in caches]
