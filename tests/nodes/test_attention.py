@@ -37,7 +37,7 @@ PAST = "float[B,2,P,8] past_k, float[B,2,P,8] past_v"
             y = RotaryEmbedding(x, cos_cache, sin_cache, positions)
         }""",
         opset=23,
-        weights={"cos_cache": (9, 4), "sin_cache": (9, 4)},
+        weights={"cos_cache": (128, 4), "sin_cache": (128, 4)},
         inputs={"positions": [[0, 1, 2], [8, 3, 5]]},
     ),
 )

@@ -8,7 +8,7 @@ from onnx_import.errors import UnsupportedError
 from tests.harness import Case, check, each, parse
 
 seeded = settings(max_examples=25, derandomize=True, database=None, deadline=None)
-TABLES = {"cos_cache": (12, 8), "sin_cache": (12, 8)}
+TABLES = {"cos_cache": (128, 8), "sin_cache": (128, 8)}
 NONE = '""'
 
 
