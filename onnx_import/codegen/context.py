@@ -127,6 +127,8 @@ class Context:
     def int(self, value: Value) -> Expr:
         if value.dims is not None:
             return size_expr(value.dims[0])
+        if value.dtype.is_integer:
+            return self.tensor(value).item()  # torch.export cannot trace int()
         return Name("int")(self.tensor(value))
 
     def int_list(self, value: Value) -> list[Expr] | None:
@@ -184,7 +186,8 @@ class Context:
 
     def _use(self, value: Value) -> str:
         if self.precision.is_pinned(self.node) and value.dtype.is_float and value.rank:
-            return "inv_freq"  # what positions are multiplied by
+            if self.origin.op_type in ("Mul", "Div", "MatMul", "Einsum"):
+                return "inv_freq"  # what positions are multiplied by
         if isinstance(self.node, Binary) and value.dtype.is_float:
             is_table = sum(dim != 1 for dim in value.shape or ()) > 1
             if self.node.op == "Add" and is_table and self.is_weight(value):

@@ -11,14 +11,17 @@ from collections import Counter
 
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Graph, Node, Role, Value
+from onnx_import.ir.nodes.activations import Clip
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.constants import Range
-from onnx_import.ir.nodes.fused import Roll, Stack
+from onnx_import.ir.nodes.fused import Roll, Stack, WithNumber
 from onnx_import.ir.nodes.matmul import MatMul
+from onnx_import.ir.nodes.rare.linalg import Einsum
 from onnx_import.ir.nodes.reduce import Cumulative
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
 from onnx_import.ir.nodes.slicing import Concat, Gather, Slice
+from onnx_import.ir.nodes.splitting import Split, Tile
 from onnx_import.ir.nodes.unary import Unary
 from onnx_import.ir.types import TensorType
 
@@ -26,6 +29,7 @@ from onnx_import.ir.types import TensorType
 _CARRIES_POSITIONS = (
     *(Binary, Where, Unary, MatMul, Concat, Slice, Gather),
     *(Rearrangement, Transpose, Expand, Roll, Stack),
+    *(WithNumber, Clip, Tile, Split, Einsum),
 )
 _COUNT_NAME = re.compile("pos|step|offset|len", re.IGNORECASE)
 
@@ -67,15 +71,17 @@ class Precision:
                     isinstance(node.output.type, TensorType)
                     and node.output.dtype.is_integer
                 ):
-                    counts.add(node.output)
+                    counts.update(node.outputs)
             if self._stays_exact(node, counts, readers):
                 self._pinned_nodes.add(node)
                 if _is_float(node.output):
-                    self.pinned.add(node.output)
+                    self.pinned.update(node.outputs)
 
     @staticmethod
     def _data(node: Node) -> tuple[Value, ...]:
-        moves_first = isinstance(node, Rearrangement | Expand | Slice | Gather)
+        moves_first = isinstance(
+            node, Rearrangement | Expand | Slice | Gather | Tile | Split
+        )
         return node.inputs[:1] if moves_first else node.inputs
 
     def _stays_exact(

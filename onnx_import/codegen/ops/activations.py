@@ -3,6 +3,7 @@ from __future__ import annotations
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.members import Weight
 from onnx_import.codegen.names import F, nn, torch
+from onnx_import.codegen.ops.arithmetic import fitting_scalar
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
@@ -27,7 +28,9 @@ _STANDARD_SELU = (1.6732632, 1.050701)
 def clip(node: Clip, ctx: Context) -> Expr:
     x = ctx.tensor(node.x)
     bounds = {side: v for side, v in (("min", node.min), ("max", node.max)) if v}
-    numbers = {side: ctx.scalar(v) for side, v in bounds.items() if ctx.is_number(v)}
+    numbers = {
+        side: fitting_scalar(v, ctx) for side, v in bounds.items() if ctx.is_number(v)
+    }
     if len(numbers) == 2:
         if node.x.dtype.is_float and [v.scalar for v in bounds.values()] == [0, 6]:
             return F.relu6(x)

@@ -10,7 +10,7 @@ from onnx_import.ir.graph import Value
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.signs import is_nonnegative
 
-_SYMBOLS = {
+SYMBOLS = {
     **{"Add": "+", "Sub": "-", "Mul": "*", "Div": "/", "Mod": "%"},
     **{"And": "&", "Or": "|", "Xor": "^"},
     **{"BitwiseAnd": "&", "BitwiseOr": "|", "BitwiseXor": "^"},
@@ -71,7 +71,7 @@ def elementwise(node: Binary, ctx: Context) -> Expr:
         return torch.div(a, b)  # `2.0 / x` would multiply by a rounded reciprocal
     if op == "Mod" and dtype.is_float:
         return (a % b).copysign(b)  # torch leaves a zero with the dividend's sign
-    result = binary(a, _SYMBOLS[op], b)
+    result = binary(a, SYMBOLS[op], b)
     if dtype is DType.STRING:
         return torch.as_tensor(result, device=ctx.device)
     return result

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.names import torch
+from onnx_import.codegen.ops.arithmetic import fitting_scalar
 from onnx_import.codegen.ops.size_list import shape_argument, shape_arguments
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Name
@@ -15,7 +16,9 @@ def full(node: Full, ctx: Context) -> Expr:
     if repr(node.fill.scalar) in ("0", "0.0", "False", "1", "1.0", "True"):
         function = torch.ones if node.fill.scalar else torch.zeros
         return function(*shape_arguments(node.shape, ctx), **like)
-    return torch.full(shape_argument(node.shape, ctx), ctx.scalar(node.fill), **like)
+    return torch.full(
+        shape_argument(node.shape, ctx), fitting_scalar(node.fill, ctx), **like
+    )
 
 
 @implements(Range)

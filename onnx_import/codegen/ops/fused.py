@@ -4,9 +4,10 @@ import math
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.names import F, torch
+from onnx_import.codegen.ops.arithmetic import SYMBOLS
 from onnx_import.codegen.ops.slicing import index_axes
 from onnx_import.codegen.protocol import implements
-from onnx_import.codegen.python.expr import Expr, unless
+from onnx_import.codegen.python.expr import Expr, Literal, Name, binary, unless
 from onnx_import.codegen.python.statements import Assign
 from onnx_import.ir.nodes.fused import (
     ActivationInPlace,
@@ -19,6 +20,8 @@ from onnx_import.ir.nodes.fused import (
     ScaleShift,
     SliceAssignment,
     Stack,
+    Term,
+    WithNumber,
 )
 
 
@@ -109,3 +112,19 @@ def memory_format(node: MemoryFormat, ctx: Context) -> Expr:
     if node.channels_last:  # `contiguous` would leave a single channel as it is
         return x.to(memory_format=torch.channels_last)
     return x.contiguous()
+
+
+@implements(WithNumber)
+def with_number(node: WithNumber, ctx: Context) -> Expr:
+    def formula(term: Term) -> Expr:
+        if term.op == "size":
+            return ctx.int(node.sizes[int(term.number)])
+        if term.op == "constant":
+            is_whole = term.number.is_integer()
+            return Literal(int(term.number) if is_whole else term.number)
+        if term.op == "**":  # math.sqrt would fix the size under torch.export
+            return Name("pow")(formula(term.operands[0]), term.number)
+        first, second = map(formula, term.operands)
+        return binary(first, term.op, second)
+
+    return binary(ctx.tensor(node.x), SYMBOLS[node.op], formula(node.number))

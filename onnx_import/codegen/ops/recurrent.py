@@ -39,6 +39,7 @@ def _layer(node: RecurrentLayer, ctx: Context) -> Expr:
     init = getattr(nn, node.kind)(
         node.weights[0].shape[1],
         node.hidden_size,
+        num_layers=unless(node.layers, 1),
         nonlinearity=unless(node.nonlinearity, "tanh"),
         bias=unless("bias_ih_l0" in weights, True),
         batch_first=unless(node.batch_first, False),

@@ -45,6 +45,7 @@ class Cast(Node):
 def cast(raw: RawNode) -> Cast:
     """Limits: floats round to the nearest 2- or 4-bit integer, as in onnxruntime.
     Out of range, where ONNX defines no result, they give 0 as in its reference.
+    Sizes that pass through floats are computed exactly, even past float32's 2**24.
     """
     if raw.op_type == "CastLike":
         to = raw.input(1).dtype
@@ -55,6 +56,10 @@ def cast(raw: RawNode) -> Cast:
     x = raw.input(0)
     if x.dtype is DType.STRING and to is not DType.STRING:
         x = raw.add(Cast(x=x, to=DType.FLOAT64 if to.is_float else DType.INT64))
+    if x.dtype.is_float and x.producer and to in (DType.INT64, DType.INT32):
+        from onnx_import.ir.fractions import truncated  # which builds on this module
+
+        x = truncated(x) or x
     return Cast(
         x=x,
         to=to,

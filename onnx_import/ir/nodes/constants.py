@@ -7,10 +7,10 @@ import math
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
+from onnx_import.ir import fractions
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Role, Value, constant
-from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.size_list import known_shape, size_list
 from onnx_import.ir.provenance import is_weight_name
 from onnx_import.ir.raw import RawNode
@@ -121,18 +121,9 @@ class Range(Node):
 def range_node(raw: RawNode) -> Range | Value:
     raw.ignore("stash_type")  # half types are always counted in float32
     bounds = raw.variadic()
-    whole = [found for found in map(_whole_number, bounds) if found]
+    whole = [
+        found for v in bounds if v.dtype.is_float and (found := fractions.whole(v))
+    ]
     if len(whole) == 3 and any(bound.sizes is not None for bound in whole):
         return raw.op("Cast", raw.op("Range", *whole), to=bounds[0].dtype)
     return Range(start=bounds[0], limit=bounds[1], delta=bounds[2])
-
-
-def _whole_number(bound: Value) -> Value | None:
-    """The integer that a float holds, if it is a constant or a converted size."""
-    if bound.dtype not in (DType.FLOAT32, DType.FLOAT64):
-        return None
-    if isinstance(cast := bound.producer, Cast) and cast.x.sizes is not None:
-        return constant(cast.x.sizes)
-    number = bound.scalar
-    is_whole = number is not None and number.is_integer() and abs(number) < 2**24
-    return constant(int(number)) if is_whole else None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from onnx_import.ir.graph import Node, Value
 from onnx_import.ir.shapes import broadcast_shapes
 from onnx_import.ir.types import TensorType
@@ -72,6 +74,23 @@ class MaskedAssignment(Node):
     mask: Value
     updates: Value
     flat: bool  # takes as many elements as it needs from the start of `updates`
+
+
+class Term(NamedTuple):
+    """A formula of Python numbers."""
+
+    op: str  # "constant", "size", "*", "/" or "**"
+    operands: tuple[Term, ...] = ()
+    number: float = 0  # the constant, the index of the size, or the exponent
+
+
+class WithNumber(Node):
+    """Arithmetic of a tensor with a float that is computed from sizes."""
+
+    op: str  # Add, Sub, Mul or Div
+    x: Value
+    number: Term
+    sizes: tuple[Value, ...]
 
 
 class ScaleShift(Node):

@@ -52,6 +52,7 @@ class Recurrent(Node):
     hidden_size: int
     direction: str
     batch_first: bool  # of `x` and the steps, not of the states
+    layers: int = 1
 
     @property
     def directions(self) -> int:
@@ -60,7 +61,11 @@ class Recurrent(Node):
     def infer(self) -> list[TensorType]:
         x, hidden = self.x, self.hidden_size
         steps = (x.dim(0), x.dim(1), self.directions * hidden)
-        state = (self.directions, x.dim(int(not self.batch_first)), hidden)
+        state = (
+            self.layers * self.directions,
+            x.dim(int(not self.batch_first)),
+            hidden,
+        )
         shapes = [steps, state, state][: 2 + (self.kind == "LSTM")]
         return [TensorType(x.dtype, shape) for shape in shapes]
 

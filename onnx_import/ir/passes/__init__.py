@@ -14,12 +14,14 @@ from onnx_import.ir.passes import (
     layout,
     memory,
     norms,
+    numbers,
     quantized,
     weights,
 )
 from onnx_import.ir.passes.dead_code import remove_dead_code
 from onnx_import.ir.passes.rewrite import Rewriter
 from onnx_import.ir.passes.scopes import restore_scopes
+from onnx_import.ir.passes.stacks import restore_recurrent_modules
 from onnx_import.ir.passes.unused_results import remove_unused_results
 
 
@@ -35,6 +37,9 @@ def simplify(graph: Graph, *, fuse: bool) -> None:
         activations.RULES, norms.RULES, layers.RULES, attention.RULES, grids.RULES
     )
     # Last, since shortening and sharing would blur the spellings that fusion knows.
-    rewriter.sweep(layout.RULES, duplicates.rules(graph), memory.RULES)
+    rewriter.sweep(numbers.RULES, layout.RULES, duplicates.rules(graph), memory.RULES)
     remove_dead_code(graph)
+    if restore_recurrent_modules(graph):
+        Rewriter(graph).sweep(layout.RULES)
+        remove_dead_code(graph)
     memory.choose_layouts(graph)

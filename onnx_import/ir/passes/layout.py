@@ -116,6 +116,23 @@ def sliced(x: Value, cuts: list[Cut]) -> Slice:
 
 
 @RULES.on(Concat)
+def adjacent_runs(node: Concat, rewriter: Rewriter) -> Replacement:
+    """Neighbouring slices of one tensor are joined again."""
+    pieces = [n for n in map(rewriter.producer, node.parts) if isinstance(n, Slice)]
+    if len(pieces) < len(node.parts) or len({piece.x for piece in pieces}) != 1:
+        return None
+    x, indices = pieces[0].x, list[range]()
+    if x.shape is None or not isinstance(size := x.dim(node.axis), int):
+        return None
+    for cut in map(_only_cut, pieces):
+        run = cut.fixed(size) if cut and cut.axis == x.axis(node.axis) else None
+        if not run or (indices and indices[-1].stop != run.start):
+            return None
+        indices.append(run)
+    return sliced(x, [Cut(x.axis(node.axis), indices[0].start, indices[-1].stop, 1)])
+
+
+@RULES.on(Concat)
 def roll(node: Concat, rewriter: Rewriter) -> Replacement:
     if len(node.parts) != 2:
         return None

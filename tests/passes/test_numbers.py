@@ -1,0 +1,107 @@
+"""Sizes stay Python numbers on their way through floats."""
+
+import numpy as np
+import pytest
+import torch
+
+import onnx_import
+from tests.harness import check, each, source_of
+from tests.passes.fusing import formula, kinds
+
+SIZES = [{"H": h, "W": w} for h, w in [(1, 9), (2, 3), (7, 10), (10, 30), (21, 4)]]
+
+
+def on_sizes(name, body, **constants):
+    """`hw` is the shape as floats, and `h` and `w` are its elements."""
+    body = f"""shape = Shape(x) hw = Cast<to=1>(shape)
+        first = Constant<value_int=0>() last = Constant<value_int=1>()
+        h = Gather(hw, first) w = Gather(hw, last) {body}"""
+    return formula(name, body, "float[H,W] x", constants=constants, sizes=SIZES)
+
+
+FILL = "n = Cast<to=7>(f) y = ConstantOfShape(n)"
+
+
+@each(
+    on_sizes("floor", f"a = Mul(hw, k) f = Floor(a) {FILL}", k=1.5),
+    on_sizes("ceil", f"a = Div(hw, k) f = Ceil(a) {FILL}", k=3.0),
+    on_sizes(
+        "truncated_below_zero",
+        """a = Sub(hw, k) b = Div(a, three) c = Cast<to=7>(b) d = Mul(c, c)
+        y = ConstantOfShape(d)""",
+        k=8.0,
+        three=3.0,
+    ),
+    on_sizes(
+        "same_padding",
+        f"""a = Div(hw, k) b = Ceil(a) c = Mul(b, k) d = Sub(c, hw) e = Sub(d, one)
+        f = Clip(e, zero) {FILL}""",
+        k=4.0,
+        one=1.0,
+        zero=0.0,
+    ),
+)
+def test_exact_float_arithmetic_leaves_no_tensor(case):
+    assert kinds(case) == ["Full"]
+    check(case)
+
+
+@each(
+    on_sizes("inexact_factor", f"f = Mul(hw, k) {FILL}", k=0.7),
+    on_sizes("rounded_quotient", f"a = Div(hw, k) f = Mul(a, k) {FILL}", k=41.0),
+)
+def test_inexact_float_arithmetic_stays_in_float32(case):
+    assert "Mul" in kinds(case)
+    check(case)
+
+
+def test_range_over_a_scaled_size():
+    body = "a = Mul(h, half) b = Ceil(a) y = Range(zero, b, one)"
+    case = on_sizes("range", body, half=0.5, zero=0.0, one=1.0)
+    assert kinds(case) == ["Range", "Cast"]
+    check(case)
+
+
+@each(
+    on_sizes(
+        "numbers",
+        """area = Mul(h, w) a = Div(x, area) root = Sqrt(w) scale = Div(one, root)
+        b = Mul(scale, a) ratio = Div(h, w) y = Sub(b, ratio)""",
+        one=1.0,
+    )
+)
+def test_floats_from_sizes(case, snapshot):
+    module = check(case, snapshot)
+    assert module.to("meta")(torch.ones(2, 3, device="meta")).is_meta
+
+
+def test_positions_stay_exact_through_clip_tile_split_and_einsum():
+    body = """p = Range(zero, w, one) c = Clip(p, one) t = Tile(c, twice)
+        a, b = Split<num_outputs=2>(t) e = Einsum<equation="i,i->i">(a, b)
+        s = Sin(e) y = Add(x, s)"""
+    case = on_sizes("positions", body, zero=0.0, one=1.0, twice=[2])
+    module = check(case).bfloat16()
+    wanted = torch.arange(600.0).clamp(min=1).square().sin()
+    result = module(torch.zeros(1, 600, dtype=torch.bfloat16))
+    torch.testing.assert_close(result[0], wanted.bfloat16())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "s = Shape(x) f = ConstantOfShape<value=float[1] {-1e9}>(s) y = Concat<axis=0>(x, f)",
+        "y = Clip(x, low)",
+    ],
+)
+def test_large_fills_fit_half_precision(body):
+    module = check(formula("fill", body, constants={"low": -1e9})).half()
+    assert module(torch.ones(2, 3, 4).half()).isfinite().all()
+
+
+def test_a_computed_size_can_be_exported():
+    body = "s = ReduceSum(x) y = ConstantOfShape(s)"
+    model = formula("computed", body, "int64[2] x").proto()
+    assert "int(" not in source_of(model)
+    sizes = torch.from_numpy(np.array([2, 3]))
+    exported = torch.export.export(onnx_import.load(model), (sizes,)).module()
+    assert exported(sizes + 1).shape == (7,)
