@@ -142,5 +142,6 @@ def is_structural(data: TensorData) -> bool:
         return False
     sample = data.read().flat[:4096].tolist()
     if not all(abs(number) < 1e4 for number in sample):
-        return True
+        # A mask repeats its values, unlike a weight with an outlier.
+        return len(sample) <= 8 or len(set(sample)) < 0.9 * len(sample)
     return len(sample) > 8 and (set(sample) == {0, 1} or sample[:8] == list(range(8)))

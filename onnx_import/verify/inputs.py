@@ -37,7 +37,7 @@ _LOOKUPS = {
 }
 _WORDS = ["the", "Quick", "brown fox", "12", "über"]
 _SEQUENCE_LENGTH = 3
-_MOST_SETTING_SIZE = 16  # a larger integer input is data, not counts or sizes
+_MOST_SETTING_SIZE = 16  # a larger input is data, not counts or sizes
 
 
 class Style(enum.Enum):
@@ -126,6 +126,9 @@ class InputMaker:
             return rng.integers(0, 2, shape)
         if dtype.is_integer:
             return self._integers(name, dtype, shapes, style, rng)
+        is_setting = math.prod(shape) <= _MOST_SETTING_SIZE
+        if is_setting and ("Div", 1) in ((n.op_type, i) for n, i in self._uses(name)):
+            return rng.uniform(0.8, 1.25, shape)  # a speed near 0 never finishes
         if style is not Style.WIDE:
             return rng.uniform(0.1, 0.9, shape)
         return rng.standard_normal(shape)

@@ -19,6 +19,6 @@ class Model(nn.Module):
 
     def forward(self, n: Tensor, x: Tensor) -> Tensor:
         state = x
-        for _ in range(int(n)):
+        for _ in range(n.item()):
             state = self.linear(state)
         return state

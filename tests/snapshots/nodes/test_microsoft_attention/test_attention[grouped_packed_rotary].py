@@ -93,8 +93,8 @@ class Model(nn.Module):
         sin = self.constant2[x3].unsqueeze(-3)
         query = rotate_pairs(x.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
         x = rotate_pairs(y.unsqueeze(2).transpose(1, 2), cos, sin)
-        key = write_cache(pk, x, start, int(total))
-        value = write_cache(pv, z.unsqueeze(2).transpose(1, 2), start, int(total))
+        key = write_cache(pk, x, start, total.item())
+        value = write_cache(pv, z.unsqueeze(2).transpose(1, 2), start, total.item())
         mask = visible_keys(query, key, offset=start, lengths=x2, right=0)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 2, 32), key, value

@@ -27,4 +27,4 @@ class Model(nn.Module):
         self.indices = nn.Buffer(torch.tensor([2]))
 
     def forward(self, x: Tensor, n: Tensor) -> tuple[Tensor, Tensor]:
-        return reshape_copying_zeros(x, [x.shape[0], int(n), 2]), self.indices.clone()
+        return reshape_copying_zeros(x, [x.shape[0], n.item(), 2]), self.indices.clone()

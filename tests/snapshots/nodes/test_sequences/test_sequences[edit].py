@@ -20,8 +20,8 @@ class Model(nn.Module):
     def forward(
         self, s: list[Tensor], x: Tensor, p: Tensor
     ) -> tuple[list[Tensor], Tensor, Tensor]:
-        position = int(p)
+        position = p.item()
         items = [*s[:position], x, *s[position:]]
-        position = int(p)
+        position = p.item()
         items = items[:position] + items[position:][1:]
-        return items, items[int(p)], torch.full((), len(items), device=x.device)
+        return items, items[p.item()], torch.full((), len(items), device=x.device)

@@ -14,4 +14,4 @@ from torch import Tensor, nn
 
 class Model(nn.Module):
     def forward(self, x: Tensor, end: Tensor) -> Tensor:
-        return x[:, 1 : int(end)]
+        return x[:, 1 : end.item()]
