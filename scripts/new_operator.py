@@ -197,7 +197,7 @@ class Scaffold:
     def test(self) -> str:
         schema = self.newest
         inputs = [f for f in schema.inputs if f.option.name != "Optional"]
-        names = [identifier(snake_case(formal.name)) for formal in inputs]
+        names = [field_name(formal.name) for formal in inputs]
         typed = [f"{element_type(schema, f)}[N,4] {n}" for f, n in zip(inputs, names)]
         required = [
             f"{name}={KINDS[attribute.type.name][2]}"

@@ -16,7 +16,13 @@ from onnx_import.errors import OnnxImportError, OperatorError
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.types import MapType, SequenceType, TensorType, Type
 from onnx_import.ops import _schemas as schemas
-from onnx_import.ops._recorder import TENSORS, Recorder, active, failure, holds_tensors
+from onnx_import.ops._recorder import (
+    Recorder,
+    active,
+    failure,
+    holds_tensors,
+    joined,
+)
 from onnx_import.ops._symbolic import Symbolic
 from onnx_import.options import Options
 
@@ -41,7 +47,9 @@ def apply(
     }
     recorder = active.get()
     if recorder is None:
-        return run(op_type, inputs, attributes, outputs)
+        # torch.compile must not follow a call into the converter.
+        call = torch.compiler.disable(run) if torch.compiler.is_compiling() else run
+        return call(op_type, inputs, attributes, outputs)
     results = recorder.add(op_type, inputs, attributes, outputs)
     return results[0] if outputs == 1 else tuple(results)
 
@@ -101,13 +109,9 @@ def _typed(op_type: str, index: int, inputs: Sequence[Any]) -> tuple[Type, Any] 
         return MapType(kinds[type(key)], TensorType(kinds[type(item)], ())), operand
     if not holds_tensors(operand):
         return None
-    if not schemas.takes_sequence(op_type, index):  # sizes, of which some are tensors
-        items = [
-            run("Reshape", (x, [1]), {}) if isinstance(x, TENSORS) else [x]
-            for x in operand
-        ]
-        vector = run("Concat", items, {"axis": 0})
-        return TensorType(_dtype(vector), (len(items),)), vector
+    if not schemas.takes_sequence(op_type, index):
+        vector = joined(operand, run)
+        return TensorType(_dtype(vector), (len(operand),)), vector
     if len({getattr(item, "dtype", None) for item in operand}) > 1:
         raise failure(op_type, inputs, "a sequence holds tensors of one element type")
     return SequenceType(TensorType(_dtype(operand[0]))), to_torch(list(operand))
@@ -136,7 +140,7 @@ def _compile(
         translation = translate(prepare(model, _OPTIONS), _OPTIONS)
     except OnnxImportError as error:
         raise failure(op_type, inputs, error) from None
-    namespace: dict[str, Any] = {"__name__": f"{__name__}.{op_type}"}
+    namespace: dict[str, Any] = {}
     exec(
         compile(translation.source, f"<{op_type}>", "exec", dont_inherit=True),
         namespace,

@@ -6,7 +6,7 @@ import contextlib
 import copy
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -51,6 +51,19 @@ def holds_tensors(operand: Any) -> bool:
     return isinstance(operand, list | tuple) and any(
         isinstance(item, TENSORS[:-1]) for item in operand
     )
+
+
+def joined(sizes: Sequence[Any], call: Callable[..., Any]) -> Any:
+    """One vector from a list of numbers and tensors. `call` applies an operator."""
+    if any(isinstance(x, TENSORS) and x.ndim and x.shape != (1,) for x in sizes):
+        raise OperatorError(
+            "a list in the place of a tensor holds single numbers; "
+            "pass whole tensors as separate arguments"
+        )
+    items = [
+        call("Reshape", (x, [1]), {}) if isinstance(x, TENSORS) else [x] for x in sizes
+    ]
+    return call("Concat", items, {"axis": 0})
 
 
 def failure(op_type: str, inputs: Sequence[Any], reason: object) -> OperatorError:
@@ -140,7 +153,9 @@ class Recorder:
                 (lifted[index],) = self.add("SequenceEmpty", (), {"dtype": dtype})
             else:
                 dtype = schemas.literal_dtype(op_type, index, typed)
-                value = schemas.literal_array(operand, dtype)
+                value = schemas.literal_array(
+                    operand, dtype, schemas.formal(op_type, index).name
+                )
                 (lifted[index],) = self.add("Constant", (), {"value": value})
         return lifted
 
@@ -158,11 +173,7 @@ class Recorder:
         elif holds_tensors(operand):
             if schemas.takes_sequence(op_type, index):
                 return self.add("SequenceConstruct", operand, {})[0]
-            items = [
-                self.add("Reshape", (x, [1]), {})[0] if isinstance(x, TENSORS) else [x]
-                for x in operand
-            ]
-            return self.add("Concat", items, {"axis": 0})[0]
+            return joined(operand, lambda *call: self.add(*call)[0])
         return operand
 
     def _capture(self, tensor: Any, use: str) -> Symbolic:

@@ -23,6 +23,8 @@ ML = "ai.onnx.ml"
 OLDEST = {"": 21, ML: 3}
 NEWEST = {d: min(NEWEST_OPSETS[d], defs.C.schema_version_map()[d][1]) for d in OLDEST}
 
+# Inputs for which a lone number stands for a list of one.
+_VECTORS = ("axes", "starts", "ends", "steps", "shape", "repeats", "K")
 # For each numpy kind of Python value, the types that it may become, best first.
 _LITERAL_TYPES = {
     "b": ("bool",),
@@ -87,40 +89,42 @@ def literal_dtype(op_type: str, index: int, operands: Sequence[Any]) -> DType:
     for name in names:
         if f"tensor({name})" in allowed:
             return DType(onnx.TensorProto.DataType.Value(name.upper()))
-    raise TypeError(f"{own.name} must be one of {', '.join(allowed)}")
+    raise OperatorError(f"{own.name} must be one of {', '.join(allowed)}")
 
 
-def literal_array(value: Any, dtype: DType) -> Array:
-    exact = np.asarray(value)
+def literal_array(value: Any, dtype: DType, input_name: str) -> Array:
+    exact = np.array(value, ndmin=int(input_name in _VECTORS))
     if exact.dtype.kind == "O" or (exact.dtype.kind == "U") != (dtype is DType.STRING):
-        raise TypeError(f"{value!r} is no {dtype}")
+        raise OperatorError(f"{value!r} is no {dtype}")
     array = exact.astype(dtype.numpy)
     if not dtype.is_float and not np.array_equal(array, exact):
-        raise TypeError(f"{value!r} is no {dtype}")
+        raise OperatorError(f"{value!r} is no {dtype}")
     return array
 
 
 def attribute(op_type: str, name: str, value: Any) -> AttributeProto:
     entry: Any = schema_of(op_type).attributes.get(name)
     if entry is None:
-        raise TypeError(f"attribute {name} needs a newer onnx than {onnx.__version__}")
+        raise OperatorError(
+            f"attribute {name} needs a newer onnx than {onnx.__version__}"
+        )
     kind: Any = int(entry.type)
     try:
-        return helper.make_attribute(name, _converted(value, kind), attr_type=kind)
+        converted = _converted(value, kind, is_fill=op_type == "ConstantOfShape")
+        return helper.make_attribute(name, converted, attr_type=kind)
     except (TypeError, ValueError):
-        raise TypeError(
+        raise OperatorError(
             f"attribute {name} must be of type {entry.type.name}, not {value!r}"
         ) from None
 
 
-def _converted(value: Any, kind: int) -> Any:
+def _converted(value: Any, kind: int, is_fill: bool) -> Any:
     if isinstance(value, torch.dtype):
         return dtype_of(value)
     if kind == AttributeProto.TENSOR and not isinstance(value, onnx.TensorProto):
-        plain = isinstance(value, int | float | list | tuple)
-        return numpy_helper.from_array(
-            array_of(torch.tensor(value) if plain else value)
-        )
+        is_plain = isinstance(value, int | float | list | tuple)
+        array = array_of(torch.tensor(value) if is_plain else value)
+        return numpy_helper.from_array(array.reshape(1) if is_fill else array)
     if kind in (AttributeProto.FLOAT, AttributeProto.FLOATS):
         return np.asarray(value, float).tolist()
     return value.tolist() if isinstance(value, np.ndarray | torch.Tensor) else value
@@ -156,4 +160,6 @@ def _meaning_since(node: onnx.NodeProto, inputs: Sequence[Value | None]) -> int:
         return 0 if any(a.i for a in node.attribute) else 28
     if any(a.name == "ceil_mode" and a.i for a in node.attribute):
         return 22
+    if any(a.name == "reduction" and a.s == b"mean" for a in node.attribute):
+        return 29 if node.op_type.startswith("Scatter") else 0
     return {"Attention": 24, "HammingWindow": 29}.get(node.op_type, 0)

@@ -79,6 +79,8 @@ def test_python_values_take_the_type_of_their_neighbours():
     assert ops.div(torch.tensor(-7), 2) == -3
     assert ops.reshape(x, [torch.tensor(1), -1]).shape == (1, 2)
     assert ops.resize(x, None, [2]).tolist() == [1, 1, 9, 9]
+    assert ops.top_k(x, 1)[0].tolist() == ops.reduce_max(x, 0).tolist() == [9]
+    assert ops.constant_of_shape([2], value=1.5).tolist() == [1.5, 1.5]
     assert ops.cast(x, to=torch.int8).dtype is torch.int8
 
 
@@ -112,6 +114,7 @@ A = torch.ones(2, 3)
         (lambda: ops.softmax(A, axis=0.5), "attribute axis must be of type INT"),
         (lambda: ops.softmax(A, axis=2), "axis 2 is out of range"),
         (lambda: ops.split(A), "either split or num_outputs"),
+        (lambda: ops.concat([A, A], axis=0), "as separate arguments"),
         (lambda: ops.relu(None), "Relu(): "),
         (lambda: ops.relu(object()), "Relu(X: <object"),
     ],

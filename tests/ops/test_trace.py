@@ -122,6 +122,7 @@ def test_a_tensor_that_changes_between_uses():
         (lambda x: ops.gemm(x, W), 21),
         (lambda x: ops.swish(x), 24),
         (lambda x: ops.gemm(x[None], W), 29),
+        (lambda x: ops.scatter_nd(x, [[0]], W[:1], reduction="mean"), 29),
     ],
 )
 def test_the_opset_is_the_lowest_that_fits(fn, opset):
@@ -213,6 +214,7 @@ def leak(x):
         (lambda x: x @ x, "MatMul"),
         (lambda x: ops.conv(x[None], torch.ones(4, 5, 1)), "Conv"),
         (lambda x: ops.reshape(x, [4, -1]), "Reshape"),
+        (lambda x: ops.shape(x) ** 0.5, "0.5 is no int64"),
         (lambda x: x[2], "out of range"),
         (lambda x: x[x > 0], "Gather"),
         (lambda x: x if x[0, 0] > 0 else -x, "ops.if_"),

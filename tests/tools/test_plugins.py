@@ -73,6 +73,28 @@ def test_a_copy_brings_along_what_it_uses(here):
     torch.testing.assert_close(module(X), X.relu() * np.pi + 1)
 
 
+def test_a_copied_class_holds_weights(here):
+    text = """import torch
+from onnx_import import plugin
+class Scale(torch.nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.ones(size))
+    def forward(self, x): return x * self.weight
+class Scaled(plugin.Node):
+    x: plugin.Value
+    w: plugin.Value
+    def infer(self): return self.x.type
+@plugin.builder("Op", domain="my")
+def read(raw): return Scaled(x=raw.input(0), w=raw.input(1))
+@plugin.implements(Scaled)
+def write(node, ctx):
+    return ctx.layer(plugin.copied(Scale)(4), weight=node.w)(ctx.tensor(node.x))"""
+    graph = "(float[1,4] x) => (y) <float[4] w = {1, 2, 3, 4}> { y = my.Op(x, w) }"
+    module = convert_with(text, graph)
+    assert module(X).equal(X * torch.arange(1, 5)) and len([*module.parameters()]) == 1
+
+
 @pytest.mark.parametrize(
     "text, message",
     [
