@@ -26,6 +26,7 @@ def like_another(name, attributes):
     scaled("channels_last", 'mode="linear"', [1, 2, 3, 1], "float[N,H,W,2]"),
     scaled("asymmetric", f'{ASYMMETRIC}, mode="linear"', [1, 1, 1.5, 2]),
     like_another("cubic_sizes", 'mode="cubic"'),
+    like_another("nearest_sizes", f'{ASYMMETRIC}, nearest_mode="floor"'),
     like_another(
         "pytorch_half_pixel",
         'mode="linear", coordinate_transformation_mode="pytorch_half_pixel"',

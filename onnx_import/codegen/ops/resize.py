@@ -116,6 +116,9 @@ def resize(node: Resize, ctx: Context) -> Expr:
         return call
     else:
         keywords = _known_extent(node, x, targets, ctx)
+        style = node.mode, node.coordinates, node.rounding
+        if style == ("nearest", "asymmetric", "floor") and not keywords["scales"]:
+            return ctx.helper("resize_nearest")(x, **keywords)
     if node.mode == "nearest":
         sampler = ctx.helper("Nearest")(node.rounding)
     else:

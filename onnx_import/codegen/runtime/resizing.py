@@ -61,6 +61,15 @@ class Nearest(NamedTuple):
         return take_along(x, dim, source.long().clamp(0, x.shape[dim] - 1))
 
 
+def resize_nearest(x: Tensor, size: Sequence[int], dims: Sequence[int]) -> Tensor:
+    """Like F.interpolate's "nearest", which rounds a few positions the other way."""
+    for new, dim in zip(size[::-1], dims[::-1]):
+        index = torch.arange(new, dtype=torch.float32, device=x.device)
+        source = index / (index.new_full((), new) / x.shape[dim])
+        x = take_along(x, dim % x.ndim, source.long().clamp(max=x.shape[dim] - 1))
+    return x
+
+
 class Interpolating(NamedTuple):
     """Blend the elements around a position: linearly, or cubically with `cubic_a`."""
 
