@@ -16,7 +16,7 @@ from onnx_import.codegen.dtypes import annotation, python_values, torch_dtype
 from onnx_import.codegen.initial import is_structural
 from onnx_import.codegen.leaves import DEVICE, FLOAT_DTYPE
 from onnx_import.codegen.members import Members, Weight
-from onnx_import.codegen.names import SELF, torch
+from onnx_import.codegen.names import SELF, nn, torch
 from onnx_import.codegen.precision import Precision
 from onnx_import.codegen.protocol import emitter_for
 from onnx_import.codegen.python.expr import Expr, Literal, Name, Var, lift
@@ -85,9 +85,10 @@ class Context:
         if value.data is None:
             return self._variables[value]
         trainable = self.is_weight(value) and not is_pinned
-        return self.members.tensor(
+        member = self.members.tensor(
             value, self.origin.scope, self._use(value), trainable=trainable
         )
+        return member.float() if self.precision.is_island(value) else member
 
     def optional(self, value: Value | None) -> Expr | None:
         return None if value is None else self.tensor(value)
@@ -223,6 +224,11 @@ class Context:
                 stored[key] = Weight.of(weight)
             elif weight is not None:
                 stored[key] = weight if isinstance(weight, Weight) else Weight(weight)
+        sources = [weight.source for weight in stored.values() if weight.source]
+        is_builtin = init.parts[0].parts == (nn,)
+        if is_builtin and self.node and self.precision.is_island(self.node.output):
+            if any(map(self.precision.is_island, sources)):
+                return None  # `model.to(dtype)` would leave the layer unlike its input
         if not self.checkpoint.fits((key, w.source) for key, w in stored.items()):
             return None
         return self.members.layer(init, stored, self.origin.scope, hint)

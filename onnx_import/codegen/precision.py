@@ -51,6 +51,11 @@ class Precision:
             _is_float(value) and value.dtype is self.main and value not in self.pinned
         )
 
+    def is_island(self, value: Value) -> bool:
+        """Whether this is float32 in a half-precision model, and so must stay float32."""
+        is_half = self.main in (DType.FLOAT16, DType.BFLOAT16)
+        return is_half and _is_float(value) and value.dtype is DType.FLOAT32
+
     def is_pinned(self, node: Node | None) -> bool:
         return node in self._pinned_nodes
 

@@ -105,3 +105,14 @@ def test_a_computed_size_can_be_exported():
     sizes = torch.from_numpy(np.array([2, 3]))
     exported = torch.export.export(onnx_import.load(model), (sizes,)).module()
     assert exported(sizes + 1).shape == (7,)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float64])
+def test_a_float32_island_in_a_half_model_survives_a_change_of_dtype(dtype):
+    body = """h = MatMul(x, w) wide = Cast<to=1>(h)
+        n = LayerNormalization(wide, scale, bias) y = Cast<to=10>(n)"""
+    weights = {"w": np.eye(12, dtype=np.float16), "scale": (12,), "bias": (12,)}
+    case = formula("island", body, "float16[N,12] x", weights=weights, tolerance=1e-2)
+    module, x = check(case), torch.arange(12.0)[None].half()
+    wanted = module(x).to(dtype)
+    torch.testing.assert_close(module.to(dtype)(x.to(dtype)), wanted, atol=0.05, rtol=0)
