@@ -1,6 +1,12 @@
-import numpy as np
+import io
 
-from tests.harness import check, each
+import numpy as np
+import onnx
+import pytest
+import torch
+from torch import nn
+
+from tests.harness import assert_matches, check, each
 from tests.passes.fusing import assert_leaves, assert_not_fused, formula, leaves
 
 NUMBERS = {
@@ -87,3 +93,16 @@ def test_near_miss(case):
 def test_weights_land_in_the_layer():
     module = check(case("layer", LAYER, (1, 4)))
     assert [tuple(p.shape) for p in module.parameters()] == [(4,), (4,)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("norm", [nn.GroupNorm(12, 12), nn.InstanceNorm1d(12)], ids=str)
+def test_a_norm_by_channel_has_just_its_original_parameters(norm):
+    original, file = nn.Sequential(nn.Conv1d(2, 12, 1), norm), io.BytesIO()
+    for parameter in original.parameters():
+        nn.init.normal_(parameter)
+    torch.onnx.export(original, (torch.ones(2, 2, 5),), file, dynamo=False)
+    module = assert_matches(onnx.load_from_string(file.getvalue()), tolerance=1e-4)
+    assert [p.shape for p in module.parameters()] == [
+        p.shape for p in original.parameters()
+    ]

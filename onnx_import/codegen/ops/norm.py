@@ -14,7 +14,7 @@ from onnx_import.codegen.python.expr import (
 )
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value
+from onnx_import.ir.graph import Role, Value
 from onnx_import.ir.nodes.norm import (
     BatchNorm,
     GroupNorm,
@@ -77,10 +77,19 @@ def group_norm(node: GroupNorm, ctx: Context) -> Expr:
     return F.group_norm(x, node.groups, weight=weight, bias=bias, eps=eps)
 
 
+def _is_filled(parameter: Value, number: float) -> bool:
+    """Whether an exporter made the parameter up, because ONNX requires one."""
+    array = parameter.array if parameter.role is Role.CONSTANT else None
+    return array is not None and bool((array == number).all())
+
+
 @implements(InstanceNorm)
 def instance_norm(node: InstanceNorm, ctx: Context) -> Expr:
     x, eps = ctx.tensor(node.x), unless(node.epsilon, _DEFAULT_EPS)
     channels, rank = _layer_shape(node.scale), node.x.rank
+    is_plain = _is_filled(node.scale, 1) and _is_filled(node.bias, 0)
+    if is_plain and (rank or 0) >= 3 and not node.may_be_single:
+        return F.instance_norm(x, eps=eps)
     if channels:
         if rank in (3, 4, 5) and not node.may_be_single:
             init = getattr(nn, f"InstanceNorm{rank - 2}d")(

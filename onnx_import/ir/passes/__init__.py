@@ -15,6 +15,7 @@ from onnx_import.ir.passes import (
     memory,
     norms,
     numbers,
+    phases,
     quantized,
     weights,
 )
@@ -37,7 +38,9 @@ def simplify(graph: Graph, *, fuse: bool) -> None:
         activations.RULES, norms.RULES, layers.RULES, attention.RULES, grids.RULES
     )
     # Last, since shortening and sharing would blur the spellings that fusion knows.
-    rewriter.sweep(numbers.RULES, layout.RULES, duplicates.rules(graph), memory.RULES)
+    rewriter.sweep(
+        phases.RULES, numbers.RULES, layout.RULES, duplicates.rules(graph), memory.RULES
+    )
     remove_dead_code(graph)
     if restore_recurrent_modules(graph):
         Rewriter(graph).sweep(layout.RULES)

@@ -22,6 +22,7 @@ from onnx_import.ir.passes.pattern import Match, Number, Pattern, Var, fuses, op
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 from onnx_import.ir.passes.uniform import fill_of
 from onnx_import.ir.raw import shortest
+from onnx_import.ir.sizes import Size
 
 RULES = Rules()
 
@@ -141,3 +142,18 @@ def group_norm(match: Match, rewriter: Rewriter) -> Replacement:
     if not (_is_placeholder(norm.scale, 1) and _is_placeholder(norm.bias, 0)):
         return None
     return GroupNorm(x=match.x, groups=groups, epsilon=norm.epsilon)
+
+
+@RULES.on("Mul")
+def one_group_per_channel(node: Binary, rewriter: Rewriter) -> Replacement:
+    """The reshapes around such a GroupNorm of a signal change nothing, and are gone."""
+    norm = rewriter.local(node.a)
+    if not isinstance(norm, InstanceNorm) or norm.may_be_single or not node.b.data:
+        return None
+    channels = norm.x.dim(1)
+    if norm.x.rank != 3 or node.b.shape != (channels, 1) or isinstance(channels, Size):
+        return None
+    if not (_is_placeholder(norm.scale, 1) and _is_placeholder(norm.bias, 0)):
+        return None
+    grouped = GroupNorm(x=norm.x, groups=channels, epsilon=norm.epsilon)
+    return node.replace(a=rewriter.add(grouped))
