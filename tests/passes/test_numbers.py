@@ -75,6 +75,34 @@ def test_floats_from_sizes(case, snapshot):
     assert module.to("meta")(torch.ones(2, 3, device="meta")).is_meta
 
 
+def test_sizes_as_bounds_and_signed_operands():
+    body = "c = Clip(x, zero, w) less = Sub(h, two) y = Mul(c, less)"
+    case = on_sizes("bounds", body, zero=0.0, two=2.0)
+    assert kinds(case) == ["Clip", "Mul"]
+    check(case)
+
+
+@pytest.mark.parametrize("divisor", [3, -3])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        """flip = Xor(below, negative) even = Equal(rest, zero) odd = Not(even)
+        high = And(flip, odd) less = Sub(q, one) y = Where(high, less, q)""",
+        """flip = Equal(below, positive) odd = Cast<to=9>(rest) high = And(flip, odd)
+        step = Cast<to=7>(high) y = Sub(q, step)""",
+    ],
+    ids=["torchscript", "dynamo"],
+)
+def test_floor_division(ending, divisor):
+    body = f"""q = Div(x, d) rest = Mod(x, d) below = Less(x, zero)
+        negative = Less(d, zero) positive = Greater(d, zero) {ending}"""
+    constants = {"dtype": "int64", "d": divisor, "zero": 0, "one": 1}
+    inputs = {"x": range(-7, 8)}
+    case = formula("floor", body, "int64[N] x", constants=constants, inputs=inputs)
+    assert (kinds(case) == ["FloorDiv"]) == (divisor > 0)
+    check(case)
+
+
 def test_positions_stay_exact_through_clip_tile_split_and_einsum():
     body = """p = Range(zero, w, one) c = Clip(p, one) t = Tile(c, twice)
         a, b = Split<num_outputs=2>(t) e = Einsum<equation="i,i->i">(a, b)

@@ -11,7 +11,7 @@ from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.signs import is_nonnegative
 
 SYMBOLS = {
-    **{"Add": "+", "Sub": "-", "Mul": "*", "Div": "/", "Mod": "%"},
+    **{"Add": "+", "Sub": "-", "Mul": "*", "Div": "/", "Mod": "%", "FloorDiv": "//"},
     **{"And": "&", "Or": "|", "Xor": "^"},
     **{"BitwiseAnd": "&", "BitwiseOr": "|", "BitwiseXor": "^"},
     **{"ShiftLeft": "<<", "ShiftRight": ">>"},

@@ -77,7 +77,7 @@ def fold_elementwise(
 
 
 class Binary(Node):
-    op: str  # the ONNX name; also FMod, ShiftLeft and ShiftRight
+    op: str  # the ONNX name; also FMod, FloorDiv, ShiftLeft and ShiftRight
     a: Value
     b: Value
 

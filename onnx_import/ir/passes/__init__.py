@@ -10,6 +10,7 @@ from onnx_import.ir.passes import (
     duplicates,
     grids,
     identities,
+    integers,
     layers,
     layout,
     memory,
@@ -39,7 +40,12 @@ def simplify(graph: Graph, *, fuse: bool) -> None:
     )
     # Last, since shortening and sharing would blur the spellings that fusion knows.
     rewriter.sweep(
-        phases.RULES, numbers.RULES, layout.RULES, duplicates.rules(graph), memory.RULES
+        integers.RULES,
+        phases.RULES,
+        numbers.RULES,
+        layout.RULES,
+        duplicates.rules(graph),
+        memory.RULES,
     )
     remove_dead_code(graph)
     if restore_recurrent_modules(graph):

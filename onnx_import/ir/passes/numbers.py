@@ -5,6 +5,7 @@ from __future__ import annotations
 from onnx_import.ir import fractions
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Value
+from onnx_import.ir.nodes.activations import Clip
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.fused import Term, WithNumber
@@ -33,15 +34,27 @@ def number_operand(node: Binary, rewriter: Rewriter) -> Replacement:
     return None
 
 
+@RULES.on(Clip)
+def sizes_as_bounds(node: Clip, rewriter: Rewriter) -> Replacement:
+    bounds = {"min": node.min, "max": node.max}
+    sizes = {
+        side: size
+        for side, bound in bounds.items()
+        if bound and bound.producer and (size := fractions.whole(bound))
+    }
+    return node.replace(**sizes) if sizes else None
+
+
 def _term(value: Value, sizes: list[Value], depth: int) -> Term | None:
-    """The formula of a number that is never negative, so that every root is real."""
+    """The formula of a number. No operand may be negative, so that every root is real."""
     is_single = value.static_shape is not None and set(value.static_shape) <= {1}
     if not (depth and is_single and value.dtype in (DType.FLOAT32, DType.FLOAT64)):
         return None
     if value.data:
         is_plain = value.known is not None and 0 < value.scalar < 2**24
         return Term("constant", number=value.scalar) if is_plain else None
-    if (size := fractions.whole(value)) and size.dims and is_nonnegative(size.dims[0]):
+    size = fractions.whole(value)
+    if size and size.dims and (depth == MAX_DEPTH or is_nonnegative(size.dims[0])):
         sizes.append(size)
         return Term("size", number=len(sizes) - 1)
     match node := value.producer:
