@@ -7,7 +7,7 @@ import enum
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Any, Self, dataclass_transform
 
 import numpy as np
 
@@ -151,8 +151,6 @@ class Node:
 
     A field holds a Value, a Graph, a tuple of Values, None, or a plain attribute.
     """
-
-    is_random: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)

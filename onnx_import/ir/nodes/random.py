@@ -25,7 +25,6 @@ class Dropout(Node):
 class SwitchedDropout(Dropout):
     """Drops whenever the graph's own switch is on, at inference too."""
 
-    is_random = True
     training: Value
 
 
@@ -50,7 +49,6 @@ def dropout(raw: RawNode) -> Dropout | list[Value]:
 class Random(Node):
     """`offset + scale * noise`, with standard normal noise or uniform noise in [0, 1)."""
 
-    is_random = True
     like: Value | None
     shape: tuple[int, ...] | None  # without `like`
     dtype: DType
@@ -82,7 +80,6 @@ def random(raw: RawNode) -> Random:
 
 
 class Bernoulli(Node):
-    is_random = True
     probabilities: Value
 
     def infer(self) -> TensorType:
@@ -98,7 +95,6 @@ def bernoulli(raw: RawNode) -> Value:
 
 
 class Multinomial(Node):
-    is_random = True
     logits: Value
     samples: int
 
