@@ -18,7 +18,8 @@ from onnx_import.ir.build import build_graph
 from onnx_import.ir.load import ModelFile, load_model
 from onnx_import.ir.passes import simplify
 from onnx_import.options import Options
-from onnx_import.output import import_source, output_paths, write_output
+from onnx_import.output import import_source, write_output
+from onnx_import.output.folder import OutputPaths
 from onnx_import.translation import Translation
 
 if TYPE_CHECKING:
@@ -50,6 +51,19 @@ def translate(file: ModelFile, options: Options) -> Translation:
         return translate_graph(graph, file.name, options)
 
 
+def write(
+    file: ModelFile, out_dir: str | os.PathLike[str], options: Options, *, force: bool
+) -> OutputPaths:
+    return write_output(
+        translate(file, options),
+        out_dir,
+        options.name,
+        force=force,
+        protected=file.files,
+        options=options,
+    )
+
+
 @contextlib.contextmanager
 def _paused_collector() -> Iterator[None]:
     """Nearly all that translating makes stays alive, so collecting only costs time."""
@@ -76,15 +90,7 @@ def generate(
     """
     settings = Options.from_mapping(options)
     file = prepare(model, settings)
-    write_output(
-        translate(file, settings),
-        out_dir,
-        settings.name,
-        force=force,
-        protected=file.files,
-        options=settings,
-    )
-    return output_paths(out_dir, settings.name).source
+    return write(file, out_dir, settings, force=force).source
 
 
 def load(model: ModelSource, *, device: Any = "cpu", **options: Any) -> nn.Module:

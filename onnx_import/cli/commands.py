@@ -83,18 +83,10 @@ def convert(
             "--inputs and --dim need --verify. To change the model itself, "
             "use --cut-input or --fix-dim."
         )
-    from onnx_import.convert import prepare, translate
-    from onnx_import.output import write_output
+    from onnx_import.convert import prepare, write
 
     file = prepare(model, options)
-    paths = write_output(
-        translate(file, options),
-        out_dir,
-        options.name,
-        force=force,
-        protected=file.files,
-        options=options,
-    )
+    paths = write(file, out_dir, options, force=force)
     _say(f"Wrote {paths.source} and {paths.weights}")
     if options.stub_unknown:
         _say(f"Fill in each function that is marked TODO in {paths.source}.")

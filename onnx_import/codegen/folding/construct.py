@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 
 from onnx_import.codegen.folding.literals import literal_names, with_literals
 from onnx_import.codegen.hierarchy.tree import Item, Module, Routine
@@ -20,7 +20,7 @@ from onnx_import.codegen.python.expr import (
     starred,
 )
 from onnx_import.codegen.python.skeleton import Skeleton
-from onnx_import.codegen.python.statements import Assign, Evaluate, Function
+from onnx_import.codegen.python.statements import Assign, Evaluate, Function, Return
 
 Constructors = Mapping[Module | Routine, Expr]
 _BASE_INIT = Attribute("__init__", [Name("super")()])
@@ -30,12 +30,9 @@ def container(module: Module, made: Constructors) -> Expr | None:
     """An nn.ModuleList or nn.Sequential, if that is all the module is."""
     if module.length is None or not (_is_chain(module) or not module.routines):
         return None
-    items = _list(module, made)
     if not module.routines:
-        return nn.ModuleList(items)
-    return nn.Sequential(
-        *(items.parts if isinstance(items, Display) else [starred(items)])
-    )
+        return nn.ModuleList(_list(module, made))
+    return nn.Sequential(*_spread(module, made))
 
 
 def sequential_initializer(plain: Expr) -> Function | None:
@@ -47,6 +44,16 @@ def sequential_initializer(plain: Expr) -> Function | None:
     ):
         return None
     return Function("__init__", [], [Evaluate(_BASE_INIT(*layers))])
+
+
+def defer_to_sequential(module: Module) -> None:
+    """Let a chain that needs a forward() of its own, for its signature, call the base's."""
+    if _is_chain(module):
+        routine = module.routines[0]
+        call = Return([Name("super")().forward(*routine.parameters)])
+        for statement in routine.body:
+            statement.successor = call
+        routine.body[:] = [call]
 
 
 def _is_chain(module: Module) -> bool:
@@ -72,7 +79,7 @@ def _is_chain(module: Module) -> bool:
 
 def initializer(module: Module, made: Constructors) -> Function:
     numbered = any(name.isdigit() for name in module.children)
-    items = [_list(module, made)] if numbered else []
+    items = _spread(module, made) if numbered else []
     function = Function("__init__", [], [Evaluate(_BASE_INIT(*items))])
     for name, child in module.children.items():
         if not name.isdigit():
@@ -84,6 +91,11 @@ def initializer(module: Module, made: Constructors) -> Function:
 
 def _constructor(child: Module | Member, made: Constructors) -> Expr:
     return child.init if isinstance(child, Member) else made[child]
+
+
+def _spread(module: Module, made: Constructors) -> Sequence[Expr]:
+    items = _list(module, made)
+    return items.parts if isinstance(items, Display) else [starred(items)]
 
 
 def _list(module: Module, made: Constructors) -> Expr:

@@ -7,17 +7,18 @@ from collections.abc import Hashable, Iterable, Sequence
 from onnx_import.codegen.folding.bundles import bundle, splice_results
 from onnx_import.codegen.folding.construct import (
     container,
+    defer_to_sequential,
     initializer,
     sequential_initializer,
 )
 from onnx_import.codegen.folding.definitions import Class
 from onnx_import.codegen.folding.loops import roll_loops
 from onnx_import.codegen.folding.naming import GlobalNames
-from onnx_import.codegen.folding.parameters import parametrize
+from onnx_import.codegen.folding.parameters import Columns, call_with, parametrize
 from onnx_import.codegen.folding.signatures import as_function, share_variables
 from onnx_import.codegen.hierarchy.tree import MODULE_ATTRIBUTES, Module, Routine
 from onnx_import.codegen.names import nn
-from onnx_import.codegen.python.expr import Attribute, Call, Expr, Name
+from onnx_import.codegen.python.expr import Attribute, Expr
 from onnx_import.codegen.python.skeleton import Skeleton
 from onnx_import.codegen.python.statements import (
     Block,
@@ -47,6 +48,7 @@ class _Folder:
         self.defined: dict[Unit, Class | Function] = {}
 
     def definitions(self) -> list[Class | Function]:
+        defer_to_sequential(self.model)
         heights: dict[Unit, int] = {}
         self._measure(self.model, heights)
         by_height: dict[int, list[Unit]] = {}
@@ -148,46 +150,40 @@ class _Folder:
             for function, other in zip(functions, instance):
                 _succeed(function, other)
         columns = list(zip(*(skeleton.literals for skeleton in skeletons)))
-        taken = (
-            [*MODULE_ATTRIBUTES, *first.children] if isinstance(first, Module) else []
-        )
-        arguments = parametrize(
-            functions, columns, taken, is_class=isinstance(first, Module)
-        )
-        definition: Class | Function
         if isinstance(first, Module):
             modules = [unit for unit in units if isinstance(unit, Module)]
-            name = (
-                self.class_name
-                if first is self.model
-                else self.names.for_class(modules, functions)
-            )
-            is_list = any(child.isdigit() for child in first.children)
-            methods = functions if first.children else functions[1:]
-            base = nn.ModuleList if is_list else nn.Module
-            definition = Class(
-                name, nn.Sequential if first in self.constructors else base, methods
-            )
+            self._define_class(modules, functions, columns)
         else:
-            definition = functions[0]
-            definition.name = self.names.for_function(first.name)
-        for index, unit in enumerate(units):
-            self.defined[unit] = definition
-            given = {
-                parameter.key: parameter.argument(index) for parameter in arguments
-            }
-            if isinstance(unit, Module):
-                unit.class_name = definition.name
-                self.constructors[unit] = Call(
-                    tuple(given), [Name(definition.name), *given.values()]
-                )
-            else:
-                call = self.calls[unit].value
-                assert isinstance(call, Call)
-                self.calls[unit].value = Call(
-                    tuple(given),
-                    [Name(definition.name), *call.parts[1:], *given.values()],
-                )
+            routines = [unit for unit in units if isinstance(unit, Routine)]
+            self._define_function(routines, functions[0], columns)
+
+    def _define_class(
+        self, modules: list[Module], methods: list[Function], columns: Columns
+    ) -> None:
+        first = modules[0]
+        parameters = parametrize(
+            methods, columns, [*MODULE_ATTRIBUTES, *first.children]
+        )
+        is_model = first is self.model
+        name = self.class_name if is_model else self.names.for_class(modules, methods)
+        is_numbered = any(child.isdigit() for child in first.children)
+        base = nn.Sequential if is_numbered else nn.Module
+        definition = Class(name, base, methods if first.children else methods[1:])
+        for index, module in enumerate(modules):
+            self.defined[module], module.class_name = definition, name
+            self.constructors[module] = call_with(name, [], parameters, index)
+
+    def _define_function(
+        self, routines: list[Routine], function: Function, columns: Columns
+    ) -> None:
+        parameters = parametrize([function], columns, [])
+        function.name = self.names.for_function(function.name)
+        for index, routine in enumerate(routines):
+            self.defined[routine], call = function, self.calls[routine]
+            assert call.value is not None
+            call.value = call_with(
+                function.name, call.value.parts[1:], parameters, index
+            )
 
 
 def _succeed(kept: Function, dropped: Function) -> None:

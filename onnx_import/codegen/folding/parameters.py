@@ -13,6 +13,7 @@ from onnx_import.codegen.folding.literals import (
 from onnx_import.codegen.names import SELF
 from onnx_import.codegen.python.expr import (
     Attribute,
+    Call,
     Expr,
     Literal,
     Name,
@@ -24,6 +25,7 @@ from onnx_import.codegen.python.locals import ALWAYS_RESERVED
 from onnx_import.codegen.python.namespace import Namespace, identifier
 from onnx_import.codegen.python.statements import Assign, Function, walk
 
+Columns = list[tuple[Literal, ...]]
 _WIDTH = re.compile(r"(?:(in|out|hidden)_)?(channels|features)")
 
 
@@ -56,10 +58,8 @@ class Parameter:
 
 def parametrize(
     functions: list[Function],
-    columns: list[tuple[Literal, ...]],
+    columns: Columns,
     attributes: list[str],
-    *,
-    is_class: bool,
 ) -> list[Parameter]:
     """Give the first function a parameter for what varies in `columns`.
 
@@ -86,7 +86,7 @@ def parametrize(
     remaining = iter(keys)
     for function, own_hints in zip(functions, hints):
         used = [found.get(next(remaining)) for _ in own_hints]
-        if function is head or not is_class:
+        if function is head:
             replace_literals(function, (p.var if p else None for p in used))
             continue
         for parameter in filter(None, used):
@@ -95,6 +95,15 @@ def parametrize(
         replace_literals(function, (kept[p] if p else None for p in used))
     head.body[1:1] = [Assign(attribute, p.var) for p, attribute in kept.items()]
     return parameters
+
+
+def call_with(
+    name: str, operands: Sequence[Expr], parameters: list[Parameter], instance: int
+) -> Expr:
+    """The call of a class or function that gives it one instance's values."""
+    arguments = [parameter.argument(instance) for parameter in parameters]
+    keys = tuple(parameter.key for parameter in parameters)
+    return Call(keys, [Name(name), *operands, *arguments])
 
 
 def _declare(function: Function, parameters: list[Parameter]) -> list[Parameter]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from os.path import commonprefix
 from typing import NamedTuple
 
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
 from onnx_import.codegen.hierarchy.tree import Path
 from onnx_import.codegen.members import Member
+from onnx_import.codegen.python.namespace import snake_case
 from onnx_import.codegen.python.statements import Statement
 from onnx_import.ir.origin import Scope, without_call_numbers
 
@@ -53,7 +55,9 @@ def stacks_from_scopes(flow: Dataflow) -> Stacks:
             for scope in dict.fromkeys(user.tag.scope for user in users):
                 for depth, end in enumerate(_align(scope, path), 1):
                     aligned.setdefault(scope[:depth], path[:end])
+    aligned |= _function_paths(flow)
     stacks: dict[Scope, Stack] = {(): ()}
+    function_names = _function_names(flow)
     holders = {
         users[0].tag.scope[:depth]
         for member, users in flow.member_users.items()
@@ -70,7 +74,7 @@ def stacks_from_scopes(flow: Dataflow) -> Stacks:
         if scope not in stacks:
             outer, frame = stack_of(scope[:-1]), scope[-1]
             parent = path_of(outer)
-            parts = [frame.name] if frame.is_function else frame.name.split(".")
+            parts = function_names.get(scope) or frame.name.split(".")
             # A later call of `layers.0` is `layers.0_1`.
             names = (re.sub(r"^(\d+)_\d+$", r"\1", part) for part in parts if part)
             path = aligned.get(scope, ())
@@ -81,6 +85,34 @@ def stacks_from_scopes(flow: Dataflow) -> Stacks:
         return stacks[scope]
 
     return {statement: stack_of(statement.tag.scope) for statement in flow.statements}
+
+
+def _function_calls(scope: Scope) -> Iterator[Scope]:
+    return (scope[:depth] for depth, frame in enumerate(scope, 1) if frame.is_function)
+
+
+def _function_names(flow: Dataflow) -> dict[Scope, Path]:
+    """`block` for the only call of a function Block; `blocks.0` and on for several."""
+    calls: dict[tuple[Scope, str], dict[Scope, None]] = {}
+    for scope in dict.fromkeys(statement.tag.scope for statement in flow.statements):
+        for call in _function_calls(scope):
+            calls.setdefault((call[:-1], call[-1].class_name), {})[call] = None
+    names: dict[Scope, Path] = {}
+    for (_, function), scopes in calls.items():
+        name = snake_case(function.rpartition(".")[2]) or "function"
+        for index, scope in enumerate(scopes):
+            names[scope] = (f"{name}s", str(index)) if len(scopes) > 1 else (name,)
+    return names
+
+
+def _function_paths(flow: Dataflow) -> dict[Scope, Path]:
+    """The module that holds all the named weights of each function call."""
+    holders: dict[Scope, list[Path]] = {}
+    for member, users in flow.member_users.items():
+        if path := original_path(member):
+            for call in {c for user in users for c in _function_calls(user.tag.scope)}:
+                holders.setdefault(call, []).append(path[:-1])
+    return {call: tuple(commonprefix(paths)) for call, paths in holders.items()}
 
 
 def _align(scope: Scope, path: Path) -> list[int]:

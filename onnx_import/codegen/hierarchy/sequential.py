@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
-from onnx_import.codegen.hierarchy.levels import Stacks
+from onnx_import.codegen.hierarchy.levels import Stacks, path_of
 from onnx_import.codegen.leaves import Reference
 from onnx_import.codegen.members import Member
 from onnx_import.codegen.names import F, nn
@@ -20,7 +20,7 @@ _LAYERS = {
     **{"relu": "ReLU", "relu6": "ReLU6", "leaky_relu": "LeakyReLU", "silu": "SiLU"},
 }
 _SAME_NAME = re.compile(
-    r"hard(swish|sigmoid|tanh)|mish|softplus|sigmoid|tanh|dropout|pixel_shuffle"
+    r"hard(swish|sigmoid|tanh)|mish|soft(plus|max)|log_softmax|sigmoid|tanh|dropout|pixel_shuffle"
     r"|(max|avg|adaptive_avg)_pool\dd"
 )
 
@@ -30,7 +30,7 @@ def restore_layers(flow: Dataflow, stacks: Stacks) -> None:
         stack[:end] for stack in stacks.values() for end in range(len(stack) + 1)
     )
     for statement, stack in stacks.items():
-        is_step = len(stack) > 1 and stack[-1].path[:-1] == stack[-2].path
+        is_step = stack and stack[-1].path[:-1] == path_of(stack[:-1])
         if not (is_step and stack[-1].path[-1].isdigit() and sizes[stack] == 1):
             continue
         if type(statement) is Assign and isinstance(statement.value, Call):
