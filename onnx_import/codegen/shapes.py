@@ -6,6 +6,7 @@ import functools
 import operator
 
 from onnx_import.codegen.leaves import SizeOf
+from onnx_import.codegen.names import math
 from onnx_import.codegen.python.expr import (
     Expr,
     Literal,
@@ -14,12 +15,22 @@ from onnx_import.codegen.python.expr import (
     conditional,
     negation,
 )
-from onnx_import.ir.sizes import PREDICATES, Atom, Dim, Formula, Size, Symbol
+from onnx_import.ir.sizes import (
+    PREDICATES,
+    Atom,
+    Dim,
+    Formula,
+    Size,
+    Symbol,
+    exact_quotient,
+)
 
 
 def size_expr(dim: Dim) -> Expr:
     if not isinstance(dim, Size):
         return Literal(int(dim))
+    if pair := _factored(dim):
+        return size_expr(pair[0]) * size_expr(pair[1])
     total: Expr | None = None
     for product, factor in sorted(dim.terms, key=lambda term: term[1] < 0):
         shown = factor if total is None else abs(factor)
@@ -34,6 +45,21 @@ def size_expr(dim: Dim) -> Expr:
         )
     assert total is not None
     return total
+
+
+def _factored(size: Size) -> tuple[Dim, Dim] | None:
+    """`(a + 1) * (b + 1)` from `a * b + a + b + 1`."""
+    if len(size.terms) < 4:
+        return None
+    for atom in max((product for product, _ in size.terms), key=len):
+        first = Size.of(atom)
+        multiples = Size(term for term in size.terms if atom in term[0])
+        other, rest = exact_quotient(multiples, first), size - multiples
+        if isinstance(other, Size) and isinstance(rest, Size):
+            offset = rest.terms[0][1] // other.terms[0][1]
+            if rest == other * offset:
+                return first + offset, other
+    return None
 
 
 def truth_expr(dim: Dim) -> Expr:
@@ -61,5 +87,5 @@ def _number(atom: Atom) -> Expr:
         return conditional(truth_expr(test), size_expr(then), size_expr(otherwise))
     a, b = map(size_expr, atom.args)
     if atom.op == "/":  # truncates; sizes are far below where a float would round
-        return Name("int")(a / b)
+        return math.trunc(a / b)  # int() would fix the size under torch.export
     return Name(atom.op)(a, b) if atom.op in ("min", "max") else binary(a, atom.op, b)

@@ -56,7 +56,12 @@ class Formula:
         return hash(self.key)
 
     def __str__(self) -> str:
-        return f"{self.op}({', '.join(map(str, self.args))})"
+        if self.op.isalpha():
+            return f"{self.op}({', '.join(map(str, self.args))})"
+        a, b = (
+            f"({x})" if isinstance(x, Size) and not x.atom else x for x in self.args
+        )
+        return f"({a} {self.op} {b})"
 
 
 Atom: TypeAlias = Symbol | Formula
@@ -251,6 +256,8 @@ def _simplify(op: str, args: tuple[Dim, ...]) -> Dim | None:
             return 0 if op == "%" else quotient
         case "/" if is_nonnegative(a) and is_nonnegative(b):
             return formula("//", a, b)
+        case "/" if isinstance(b, int) and b > 0 and is_nonnegative(a + b - 1):
+            return formula("//", formula("max", a, 0), b)
         case "min" | "max" if is_nonnegative(a - b):
             return a if op == "max" else b
         case "min" | "max" if is_nonnegative(b - a):

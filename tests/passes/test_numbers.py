@@ -144,3 +144,17 @@ def test_a_float32_island_in_a_half_model_survives_a_change_of_dtype(dtype):
     module, x = check(case), torch.arange(12.0)[None].half()
     wanted = module(x).to(dtype)
     torch.testing.assert_close(module.to(dtype)(x.to(dtype)), wanted, atol=0.05, rtol=0)
+
+
+@pytest.mark.parametrize("offset", [1, 9])
+def test_a_truncated_size_stays_dynamic_and_factored(offset):
+    body = """shape = Shape(x) a = Sub(shape, offset) b = Div(a, four) c = Add(b, two)
+        h, w = Split<num_outputs=2>(c) area = Mul(h, w) y = ConstantOfShape(area)"""
+    constants = {"offset": [offset], "four": [4], "two": [2]}
+    sizes = [{"H": 0, "W": 3}, *SIZES]
+    case = formula("area", body, "float[H,W] x", constants=constants, sizes=sizes)
+    module, auto = check(case), torch.export.Dim.AUTO
+    assert "+ 2) * (" in source_of(case.proto())
+    example, other = torch.ones(20, 30), torch.ones(41, 19)
+    exported = torch.export.export(module, (example,), dynamic_shapes=[[auto, auto]])
+    assert exported.module()(other).shape == module(other).shape

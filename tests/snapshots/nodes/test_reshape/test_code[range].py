@@ -6,7 +6,7 @@ Inputs:
 
 Outputs:
     a: int64 [N]
-    b: float32 [//(N + 1, 2)]
+    b: float32 [((N + 1) // 2)]
 """
 
 import torch
