@@ -250,6 +250,22 @@ def original(name, seed=0):
     return model
 
 
+def without_scopes(model):
+    for node in model.graph.node:
+        node.name = ""
+        node.ClearField("metadata_props")
+    return model
+
+
+def without_names(model):
+    numbers = {t.name: str(index) for index, t in enumerate(model.graph.initializer)}
+    for tensor in model.graph.initializer:
+        tensor.name = numbers[tensor.name]
+    for node in model.graph.node:
+        node.input[:] = [numbers.get(operand, operand) for operand in node.input]
+    return without_scopes(model)
+
+
 def export(name, exporter):
     model, path = original(name), EXPORTS / f"{name}_{exporter}.onnx"
     inputs, others = model.inputs(2, 5), model.inputs(3, 6)

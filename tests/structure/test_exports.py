@@ -6,7 +6,14 @@ import torch
 
 import onnx_import
 from tests.harness import assert_matches, snapshot_of, source_of, without_loading
-from tests.structure.architectures import ARCHITECTURES, EXPORTERS, EXPORTS, original
+from tests.structure.architectures import (
+    ARCHITECTURES,
+    EXPORTERS,
+    EXPORTS,
+    original,
+    without_names,
+    without_scopes,
+)
 
 every_export = pytest.mark.parametrize(
     "name", [f"{model}_{exporter}" for model in ARCHITECTURES for exporter in EXPORTERS]
@@ -49,22 +56,14 @@ def test_another_checkpoint_of_the_original_loads(name):
 
 @pytest.mark.parametrize("name", ["bert", "llama", "resnet"])
 def test_blocks_are_found_without_scopes(name, snapshot):
-    model = exported(f"{name}_dynamo")
-    for node in model.graph.node:
-        node.ClearField("metadata_props")
+    model = without_scopes(exported(f"{name}_dynamo"))
     assert snapshot_of(model) == snapshot
     assert_matches(model, feeds(name))
 
 
 @pytest.mark.parametrize("name", ["bert", "llama", "resnet"])
 def test_blocks_are_found_without_any_names(name, snapshot):
-    model = exported(f"{name}_dynamo")
-    numbers = {t.name: str(index) for index, t in enumerate(model.graph.initializer)}
-    for tensor in model.graph.initializer:
-        tensor.name = numbers[tensor.name]
-    for node in model.graph.node:
-        node.ClearField("metadata_props")
-        node.input[:] = [numbers.get(operand, operand) for operand in node.input]
+    model = without_names(exported(f"{name}_dynamo"))
     assert snapshot_of(model) == snapshot
     assert_matches(model, feeds(name))
 
