@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onnx_import.errors import InvalidModelError
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Value, constant
 from onnx_import.ir.nodes.activations import Clip
@@ -22,6 +23,7 @@ from onnx_import.ir.sizes import Dim, Size, exact_quotient, formula
 
 MAX_LENGTH = 8
 MAX_DEPTH = 14
+MAX_FACTOR = 7  # of a size, apart from powers of two
 MAX_DENOMINATOR = 64  # of a constant: 1.5 and 0.125 are exact, 0.3 is not
 
 
@@ -73,9 +75,23 @@ def whole(value: Value) -> Value | None:
 
 
 def _folded(node: Node) -> Value:
-    if (result := node.fold()) is None:
+    try:
+        result = node.fold()
+    except (InvalidModelError, LookupError, ValueError):
+        raise _NotExact from None  # sizes need not fit in a branch that never runs
+    if result is None or not all(map(_is_modest, result.dims or ())):
         raise _NotExact
     return result
+
+
+def _is_modest(dim: Dim) -> bool:
+    """Whether float32 has digits left for a size, which `441 * size` soon uses up."""
+    return not isinstance(dim, Size) or all(
+        abs(factor // (factor & -factor)) <= MAX_FACTOR
+        if atoms
+        else abs(factor) < 2**16
+        for atoms, factor in dim.terms
+    )
 
 
 def _apply(op: str, a: Value, b: Value) -> Value:

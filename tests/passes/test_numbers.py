@@ -48,6 +48,7 @@ def test_exact_float_arithmetic_leaves_no_tensor(case):
 
 @each(
     on_sizes("inexact_factor", f"f = Mul(hw, k) {FILL}", k=0.7),
+    on_sizes("large_factor", f"a = Mul(hw, k) f = Div(a, d) {FILL}", k=441.0, d=160.0),
     on_sizes("rounded_quotient", f"a = Div(hw, k) f = Mul(a, k) {FILL}", k=41.0),
 )
 def test_inexact_float_arithmetic_stays_in_float32(case):
