@@ -80,6 +80,8 @@ def measure(folder: Path, loaders: dict[str, Loader]) -> dict[str, float]:
     feed = {info.name: x.numpy() for info, x in zip(session.get_inputs(), inputs)}
     calls = {"onnxruntime": functools.partial(session.run, None, feed)}
     for name, load in loaders.items():
+        if name == "original" and folder.name not in ORIGINALS:
+            continue
         try:
             with contextlib.redirect_stdout(sys.stderr):
                 model = load(path)

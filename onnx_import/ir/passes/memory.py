@@ -17,11 +17,12 @@ from onnx_import.ir.nodes.reshape import Transpose
 from onnx_import.ir.nodes.unary import Unary
 from onnx_import.ir.origin import Origin
 from onnx_import.ir.passes.pattern import Match, Var, fuses, operand_orders
-from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
+from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules, kind_of
 
 RULES = Rules()
 
 MIN_CONVOLUTIONS = 3  # fewer do not pay for changing the layout
+MIN_DEEP = 16  # convolutions; in smaller networks `inplace=True` is only clutter
 
 
 def _is_trained_number(value: Value) -> bool:
@@ -60,6 +61,8 @@ def gated_residual(match: Match, rewriter: Rewriter) -> Replacement:
 def choose_layouts(graph: Graph) -> None:
     """Go channels-last where PyTorch's CPU kernels are several times faster for it."""
     _for_depthwise_images(graph)
+    if sum(isinstance(n, Conv) and n.window.rank == 2 for n in graph.nodes) >= MIN_DEEP:
+        _rectify_in_place(graph)
     _for_upsampled_signals(graph)
 
 
@@ -76,7 +79,6 @@ def _for_depthwise_images(graph: Graph) -> None:
     stem_now = stem.replace(x=change.output).attach(stem.origin, stem.outputs)
     position = graph.nodes.index(stem)
     graph.nodes[position : position + 1] = [change, stem_now]
-    _rectify_in_place(graph)
     _restore_outputs(graph, rank=4)
 
 
@@ -84,7 +86,11 @@ def _rectify_in_place(graph: Graph) -> None:
     readers = graph.readers()
     for position, node in enumerate(graph.nodes):
         if isinstance(node, Unary) and node.op == "Relu" and len(readers[node.x]) == 1:
-            if isinstance(node.x.producer, BatchNorm):
+            # None of these needs its result for its gradient.
+            source = node.x.producer
+            if isinstance(source, BatchNorm | Conv) or (
+                source and kind_of(source) == "Add"
+            ):
                 relu = ActivationInPlace(op=node.op, x=node.x)
                 graph.nodes[position] = relu.attach(node.origin, node.outputs)
 
