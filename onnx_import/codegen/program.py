@@ -34,7 +34,7 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
         ctx.bind(value, var)
     ctx.emit_nodes(graph)
     for value, name in zip(graph.outputs, graph.output_names):
-        if len(graph.outputs) > 1 and re.match("[A-Za-z]{3}", name):
+        if len(graph.outputs) > 1 and re.fullmatch(r"[a-zA-Z]{3}[\w.]{,24}", name):
             ctx.suggest(value, name)
     ctx.emit(Return([_result(value, ctx) for value in graph.outputs]))
     reserved = Preamble(_expressions(ctx)).names

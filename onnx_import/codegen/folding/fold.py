@@ -65,10 +65,10 @@ class _Folder:
         for block in [routine.body, *(b for s in walk(routine.body) for b in s.blocks)]:
             block[:] = [new for s in block for new in self.bundled.get(s, [s])]
         if routine is self.root:
-            roll_loops(routine.body)
+            roll_loops(routine.body, routine.calls)
             splice_results(routine)
         elif routine.module is not None:
-            roll_loops(routine.body)
+            roll_loops(routine.body, routine.calls)
             self.bundled[self.calls[routine]] = bundle(routine, self.calls[routine])
 
     def _measure(self, unit: Unit, heights: dict[Unit, int]) -> int:

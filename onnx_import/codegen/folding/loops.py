@@ -1,9 +1,9 @@
-"""Roll statements that repeat over the items of a ModuleList into a loop."""
+"""Roll statements that repeat, over a ModuleList or one shared module, into a loop."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from onnx_import.codegen.hierarchy.tree import Item
@@ -55,7 +55,8 @@ class _Run:
     made: dict[Var, list[Var]] = field(default_factory=dict)
 
 
-def roll_loops(block: Block) -> None:
+def roll_loops(block: Block, calls: Collection[Statement]) -> None:
+    """`calls` are the statements that call a generated module or function."""
     readers: dict[Var, list[Statement]] = {}
     writes: dict[Var, int] = {}
     for statement in walk(block):
@@ -65,18 +66,29 @@ def roll_loops(block: Block) -> None:
             writes[var] = writes.get(var, 0) + 1
     changing = {var for var, count in writes.items() if count > 1}
     for nested in [block, *(inner for s in walk(block) for inner in s.blocks)]:
-        if any(
-            type(p) is Item for s in nested for e in s.expressions() for p in e.walk()
-        ):
-            nested[:] = list(_Roller(nested, readers, changing).statements())
-            still_read = {var for statement in walk(block) for var in statement.read()}
-            nested[:] = [s for s in nested if not _is_idle_unpacking(s, still_read)]
+        anchors = {s for s in nested if s in calls or _has_item(s)}
+        if anchors:
+            nested[:] = list(_Roller(nested, readers, changing).statements(anchors))
+            read = {var for statement in walk(block) for var in statement.read()}
+            nested[:] = [new for s in nested for new in _needed_items(s, read)]
 
 
-def _is_idle_unpacking(statement: Statement, read: set[Var]) -> bool:
+def _has_item(statement: Statement) -> bool:
+    return any(type(p) is Item for e in statement.expressions() for p in e.walk())
+
+
+def _needed_items(statement: Statement, read: set[Var]) -> Block:
+    """Index a list, rather than unpack it, where at most half of its items are used."""
+    items, targets = statement.value, statement.assigned()
     is_unpacking = type(statement) is Assign and isinstance(statement.target, Display)
-    is_list = isinstance(statement.value, Var)
-    return is_unpacking and is_list and read.isdisjoint(statement.assigned())
+    if not (
+        is_unpacking and isinstance(items, Var) and items.annotation.startswith("list")
+    ):
+        return [statement]
+    needed = [
+        Assign(v, items[Name(str(i))]) for i, v in enumerate(targets) if v in read
+    ]
+    return needed if 2 * len(needed) <= len(targets) else [statement]
 
 
 class _Roller:
@@ -93,12 +105,11 @@ class _Roller:
             if not is_plain or len(shape.read) != len(set(statement.read())):
                 shape.signature = index  # equal to no other
 
-    def statements(self) -> Iterator[Statement]:
+    def statements(self, anchors: set[Statement]) -> Iterator[Statement]:
         done = position = 0
         while position < len(self.block):
-            run = (
-                self._best_run(position, done) if self.shapes[position].items else None
-            )
+            is_anchor = self.block[position] in anchors
+            run = self._best_run(position, done) if is_anchor else None
             if run is None:
                 position += 1
                 continue
@@ -162,7 +173,7 @@ class _Roller:
             for old, new in zip(a.items, b.items)
         ]
         steps = run.steps or moved
-        if not any(steps) or moved != [step * run.count for step in steps]:
+        if moved != [step * run.count for step in steps]:
             return False
         twin: dict[Var, Var] = {}
         for a, b in zip(first, current):
@@ -219,7 +230,7 @@ class _Roller:
         updates = self._carry(run, body, replaced, before)
         for statement in body:
             statement.rewrite(replaced.get)
-        targets, iterables = zip(*sources)
+        targets, iterables = zip(*(sources or [(Var(), Name("range")(run.count))]))
         loop = For(
             targets if len(sources) > 1 else targets[0],
             Name("zip")(*iterables) if len(sources) > 1 else iterables[0],
@@ -293,7 +304,7 @@ def _sliced(item: Expr, step: int, count: int) -> Expr:
 
 
 def singular(name: str) -> str:
-    return re.sub(r"(?<![su])s(?=_?\d*$)", "", name) or name
+    return re.sub(r"(?<![su])(?<!_re)(?<!^re)s(?=_?\d*$)", "", name) or name
 
 
 def _singular(container: Expr) -> str:

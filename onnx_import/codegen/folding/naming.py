@@ -95,4 +95,5 @@ def _candidates(module: Module) -> tuple[str, ...]:
     own, parent = (words[::-1] + ["Block", ""][len(words) > 0 :] + [""])[:2]
     if own == "Self":
         return (own + parent,)
-    return own, parent + own, f"{own}Block"
+    longer = [parent + own] * (parent != own) + [f"{own}Block"] * (own != "Block")
+    return own, *longer

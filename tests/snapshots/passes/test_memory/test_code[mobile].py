@@ -29,7 +29,7 @@ class Block(nn.Module):
         x = self.conv(x.to(memory_format=torch.channels_last))
         x = F.hardswish(x.mul(self.a).add_(self.b), inplace=True)
         x = self.conv2(x.mul_(self.c).add_(self.d))
-        x = F.relu(self.bn(x), inplace=True)
+        x = F.relu(self.bn(x))
         x = self.conv3(x)
         return (x * (1.0 + F.adaptive_avg_pool2d(x, 1).sigmoid())).contiguous()
 

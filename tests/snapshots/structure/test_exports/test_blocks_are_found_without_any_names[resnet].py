@@ -1,4 +1,4 @@
-# Nodes: Binary Conv Linear MaxPool Reduce Squeeze Unary
+# Nodes: ActivationInPlace Binary Conv Linear MaxPool Reduce Squeeze
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:
@@ -19,8 +19,8 @@ class ResidualBlock(nn.Module):
         self.conv2 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.conv(x))
-        return F.relu(self.conv2(hidden) + x)
+        hidden = F.relu(self.conv(x), inplace=True)
+        return F.relu(self.conv2(hidden) + x, inplace=True)
 
 
 class ResidualBlock2(nn.Module):
@@ -35,8 +35,8 @@ class ResidualBlock2(nn.Module):
         self.conv3 = nn.Conv2d(in_channels, hidden_channels, kernel_size=1, stride=2)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.conv(x))
-        return F.relu(self.conv2(hidden) + self.conv3(x))
+        hidden = F.relu(self.conv(x), inplace=True)
+        return F.relu(self.conv2(hidden) + self.conv3(x), inplace=True)
 
 
 class Model(nn.Module):
@@ -55,7 +55,7 @@ class Model(nn.Module):
         self.linear = nn.Linear(6, 5)
 
     def forward(self, image: Tensor) -> Tensor:
-        x = F.relu(self.conv(image))
+        x = F.relu(self.conv(image), inplace=True)
         x = F.max_pool2d(x, kernel_size=2, stride=2)
         for block in self.blocks:
             x = block(x)

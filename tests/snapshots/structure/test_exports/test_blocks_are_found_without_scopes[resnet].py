@@ -1,4 +1,4 @@
-# Nodes: Binary Conv Linear MaxPool Reduce Squeeze Unary
+# Nodes: ActivationInPlace Binary Conv Linear MaxPool Reduce Squeeze
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:
@@ -19,8 +19,8 @@ class Layer(nn.Module):
         self.conv2 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.conv1(x))
-        return F.relu(self.conv2(hidden) + x)
+        hidden = F.relu(self.conv1(x), inplace=True)
+        return F.relu(self.conv2(hidden) + x, inplace=True)
 
 
 class ProjectionBlock(nn.Module):
@@ -37,8 +37,8 @@ class ProjectionBlock(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.conv1(x))
-        return F.relu(self.conv2(hidden) + self.downsample[0](x))
+        hidden = F.relu(self.conv1(x), inplace=True)
+        return F.relu(self.conv2(hidden) + self.downsample[0](x), inplace=True)
 
 
 class Model(nn.Module):
@@ -53,7 +53,7 @@ class Model(nn.Module):
         self.fc = nn.Linear(6, 5)
 
     def forward(self, image: Tensor) -> Tensor:
-        x = F.relu(self.stem[0](image))
+        x = F.relu(self.stem[0](image), inplace=True)
         x = F.max_pool2d(x, kernel_size=2, stride=2)
         for layer in self.layer1:
             x = layer(x)

@@ -1,4 +1,4 @@
-# Nodes: Binary Conv Flatten GlobalAveragePool Linear MaxPool Unary
+# Nodes: ActivationInPlace Binary Conv Flatten GlobalAveragePool Linear MaxPool
 """PyTorch version of an ONNX model (pytorch, opset 14).
 
 Inputs:
@@ -19,8 +19,8 @@ class Layer(nn.Module):
         self.conv2 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.conv1(x))
-        return F.relu(self.conv2(hidden) + x)
+        hidden = F.relu(self.conv1(x), inplace=True)
+        return F.relu(self.conv2(hidden) + x, inplace=True)
 
 
 class ProjectionBlock(nn.Module):
@@ -37,8 +37,8 @@ class ProjectionBlock(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.conv1(x))
-        return F.relu(self.conv2(hidden) + self.downsample(x))
+        hidden = F.relu(self.conv1(x), inplace=True)
+        return F.relu(self.conv2(hidden) + self.downsample(x), inplace=True)
 
 
 class Model(nn.Module):
@@ -46,7 +46,7 @@ class Model(nn.Module):
         super().__init__()
         self.stem = nn.Sequential(
             nn.Conv2d(3, 2, kernel_size=3),
-            nn.ReLU(),
+            nn.ReLU(inplace=True),
             nn.MaxPool2d(kernel_size=2, stride=2),
         )
         self.layer1 = nn.Sequential(*(Layer(channels=2) for _ in range(2)))

@@ -54,5 +54,6 @@ class Model(nn.Module):
         self.block = SharedBlock()
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.block(self.block(x))
-        return self.block(x)
+        for _ in range(3):
+            x = self.block(x)
+        return x
