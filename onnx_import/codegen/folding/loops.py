@@ -85,7 +85,7 @@ def _needed_items(statement: Statement, read: set[Var]) -> Block:
         is_unpacking and isinstance(items, Var) and items.annotation.startswith("list")
     ):
         return [statement]
-    needed = [
+    needed: Block = [
         Assign(v, items[Name(str(i))]) for i, v in enumerate(targets) if v in read
     ]
     return needed if 2 * len(needed) <= len(targets) else [statement]
