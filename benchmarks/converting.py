@@ -6,6 +6,8 @@ The floor is a process that only loads the file and writes its weights back.
 from __future__ import annotations
 
 import argparse
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -67,6 +69,7 @@ def main() -> None:
             real_models(zoo, Path(scratch))
         else:
             synthetic_models(Path(scratch))
+            subprocess.run([sys.executable, "-m", "benchmarks.growth"], check=True)
 
 
 if __name__ == "__main__":

@@ -4,23 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-import numpy
-
 from onnx_import.ir.graph import MainGraph, Role, Value
-from onnx_import.ir.nodes.slicing import Gather
 from onnx_import.ir.provenance import is_checkpoint_key
-
-MIN_TIED = 64  # elements; smaller matrices may be equal by chance
+from onnx_import.ir.ties import Tables
 
 
 class Checkpoint:
     def __init__(self, graph: MainGraph) -> None:
         self._from_pytorch = graph.producer == "pytorch"
-        self._tables = [
-            node.x
-            for node in graph.walk()
-            if isinstance(node, Gather) and node.x.data and node.x.rank == 2
-        ]
+        self._tables = Tables(graph)
 
     def key(self, value: Value | None) -> str:
         """The last part of a weight's key, if the file has it just as it was stored."""
@@ -39,18 +31,7 @@ class Checkpoint:
 
     def tied_table(self, matrix: Value) -> Value | None:
         """The embedding table of which the exporter stored `matrix` as a transposed copy."""
-        data = matrix.data
-        if data is None or data.size < MIN_TIED or is_checkpoint_key(matrix.name):
-            return None
-        for table in self._tables:
-            assert table.data is not None
-            if (table.dtype, table.data.shape[::-1]) == (data.dtype, data.shape):
-                rows, columns = table.data.read(), data.read()
-                # One row settles most cases, and a constant matrix proves nothing.
-                if numpy.array_equal(rows[-1], columns[:, -1]) and rows[-1].any():
-                    if numpy.array_equal(rows, columns.T):
-                        return table
-        return None
+        return None if is_checkpoint_key(matrix.name) else self._tables.find(matrix)
 
     def packed_projection(self, weight: Value, bias: Value | None) -> Value | None:
         """nn.MultiheadAttention's `in_proj_weight`, which exporters transpose and rename."""

@@ -79,8 +79,7 @@ class Precision:
                     counts.update(node.outputs)
             if self._stays_exact(node, counts, readers):
                 self._pinned_nodes.add(node)
-                if _is_float(node.output):
-                    self.pinned.update(node.outputs)
+                self.pinned.update(filter(self.follows, node.outputs))
 
     @staticmethod
     def _data(node: Node) -> tuple[Value, ...]:

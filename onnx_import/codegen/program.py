@@ -18,10 +18,9 @@ from onnx_import.codegen.hierarchy.tree import Module, Routine
 from onnx_import.codegen.python.expr import Expr, Var
 from onnx_import.codegen.python.statements import Return, Statement, walk
 from onnx_import.codegen.render import Preamble, render
+from onnx_import.codegen.results import owned_results
 from onnx_import.codegen.widen import widen
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import MainGraph, Value
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.graph import MainGraph
 from onnx_import.options import Options
 from onnx_import.translation import Place, StoredTensor, Translation
 
@@ -36,7 +35,7 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
     for value, name in zip(graph.outputs, graph.output_names):
         if len(graph.outputs) > 1 and re.fullmatch(r"[a-zA-Z]{3}[\w.]{,24}", name):
             ctx.suggest(value, name)
-    ctx.emit(Return([_result(value, ctx) for value in graph.outputs]))
+    ctx.emit(Return(owned_results(graph, ctx)))
     reserved = Preamble(_expressions(ctx)).names
 
     root = (flat if options.flat else nest)(ctx.statements, parameters, ctx)
@@ -55,15 +54,6 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
         if (line := _line_of(statement, lines))
     }
     return Translation(source, _stored(root.module), outline(root.module), places)
-
-
-def _result(value: Value, ctx: Context) -> Expr:
-    expr = ctx.tensor(value)
-    if value.data is None:
-        return expr
-    # The caller may change what it gets, which must not change the model.
-    is_text = isinstance(value.type, TensorType) and value.dtype is DType.STRING
-    return expr.copy() if is_text else expr.clone()
 
 
 def _expressions(ctx: Context) -> Iterator[Expr]:

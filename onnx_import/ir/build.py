@@ -167,6 +167,8 @@ class GraphBuilder:
         built = operator.build(raw)
         if unread := [a for a in attributes if a not in raw.read and a[:1] != "_"]:
             raise UnsupportedError(f"attribute {unread[0]!r} is not supported")
+        if operator.refuses_surplus and any(inputs[raw.inputs_read :]):
+            raise UnsupportedError(f"only {raw.inputs_read} inputs are supported")
         if isinstance(built, Node):
             return self.add(built, origin, raw.onnx_types)
         return [built] if isinstance(built, Value) else built

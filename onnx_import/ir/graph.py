@@ -92,6 +92,10 @@ class Value:
             raise InvalidModelError(f"axis {axis} is out of range for {self!r}")
         return axis % rank
 
+    def distinct_axes(self, axes: Sequence[int]) -> tuple[int, ...]:
+        """`axes` as they are spelt, without those that are known to repeat another."""
+        return tuple({self.axis(axis): axis for axis in axes}.values())
+
     def dynamic_sizes(self) -> Iterator[tuple[int | None, Size]]:
         """The sizes that can be read off this tensor, by axis. None stands for its rank."""
         yield from self.probes.items()

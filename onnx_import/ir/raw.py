@@ -40,6 +40,7 @@ class RawNode:
     """Attribute readers fall back on the schema's default, then on `default`.
 
     An attribute that the builder neither reads nor ignores makes the node unsupported.
+    So does an input past the last that a built-in builder asks for.
     """
 
     def __init__(
@@ -57,12 +58,22 @@ class RawNode:
         self.domain = operator.domain
         self.origin = origin
         self.op_type = origin.op_type
-        self.inputs = inputs
+        self._inputs = inputs
+        self.inputs_read = 0  # up to the last that the builder asked for
         self.attributes = attributes
         self.output_names = output_names
         self.read = {"consumed_inputs"}  # an opset 1 hint about memory, with no meaning
 
     # Inputs and outputs
+
+    @property
+    def inputs(self) -> Sequence[Value | None]:
+        self.inputs_read = max(self.inputs_read, len(self._inputs))
+        return self._inputs
+
+    @inputs.setter
+    def inputs(self, values: Sequence[Value | None]) -> None:
+        self._inputs = values
 
     def input(self, index: builtins.int) -> Value:
         value = self.optional(index)
@@ -71,7 +82,8 @@ class RawNode:
         return value
 
     def optional(self, index: builtins.int) -> Value | None:
-        return self.inputs[index] if index < len(self.inputs) else None
+        self.inputs_read = max(self.inputs_read, index + 1)
+        return self._inputs[index] if index < len(self._inputs) else None
 
     def variadic(self, start: builtins.int = 0) -> tuple[Value, ...]:
         return tuple(self.input(index) for index in range(start, len(self.inputs)))

@@ -43,6 +43,7 @@ class Operator(NamedTuple):
     schema: defs.OpSchema | None
     version: int  # of the schema; without one, the imported opset
     domain: str
+    refuses_surplus: bool = False  # inputs, where no schema says how many there are
 
 
 class Extensions(NamedTuple):
@@ -98,7 +99,8 @@ def find_operator(domain: str, op_type: str, opset: int) -> Operator | None:
     _load_families(packages=False)
     key = (domain, op_type)
     entries = _registrations.get(key) or registrations().get(key)
-    return _select(entries, domain, op_type, opset) if entries else None
+    found = _select(entries, domain, op_type, opset) if entries else None
+    return found and found._replace(refuses_surplus=found.schema is None)
 
 
 def _select(

@@ -66,10 +66,10 @@ def take_input(example, name):
     return example.feed.pop(name)
 
 
-def with_initializers(example):
-    """The example with every tensor but the first stored in the model, if it has any."""
+def with_initializers(example, names=None):
+    """The example with these tensors, or all but the first, stored in the model."""
     tensors = [n for n, x in example.feed.items() if isinstance(x, np.ndarray)]
-    names = [name for name in tensors if name != next(iter(example.feed))]
+    names = names or [name for name in tensors if name != next(iter(example.feed))]
     if not names:
         return None
     example = copy.deepcopy(example)

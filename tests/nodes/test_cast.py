@@ -134,3 +134,14 @@ def test_integers_and_strings():
 def test_bit_cast_needs_equal_widths():
     with pytest.raises(InvalidModelError, match="cannot be read as int64"):
         source_of(parse("(float[2] x) => (y) { y = BitCast<to=7>(x) }", 26))
+
+
+@pytest.mark.parametrize(("name", "number"), [("float16", 10), ("double", 11)])
+@pytest.mark.parametrize("use", ["Add(other, w)", "MatMul(other, w)", "Neg(other)"])
+def test_positions_keep_the_float_type_that_they_are_cast_to(name, number, use):
+    text = f"""(float[N] x, {name}[N] w) => (y, z) {{
+        n = Size(x) zero = Constant<value_int=0>() one = Constant<value_int=1>()
+        steps = Range(zero, n, one) floats = Cast<to=1>(steps) z = Add(floats, x)
+        other = Cast<to={number}>(floats) y = {use}
+    }}"""
+    check(Case("", text))

@@ -142,7 +142,10 @@ def test_group_query_attention_matches_onnxruntime(data):
         "smooth_softmax": draw(0, 1),
     }
     separate = [(batch, length, heads * 32) for heads in (4, 2, 2)]
-    operands = draw(separate, [(batch, length, 8 * 32), None, None])
+    forms = [separate, [(batch, length, 8 * 32), None, None]]
+    if rows >= total:  # the cache may be borrowed, so that there are no new keys
+        forms.append([separate[0], *[(batch, 0, 2 * 32)] * 2])
+    operands = draw(*forms)
     operands += [(batch, 2, rows, 32) if rows else draw(None, (batch, 2, 0, 32))] * 2
     operands += [np.int32(lengths) - 1, np.array(total, np.int32)]
     operands += [(12, draw(16, 8))] * 2

@@ -1,8 +1,10 @@
 import re
 
 import numpy as np
+import pytest
 
-from tests.harness import Case, check, each
+from onnx_import.errors import UnsupportedError
+from tests.harness import Case, check, each, source_of
 from tests.quantized import at_run_time, codes, scales
 
 PARAMETERS = {
@@ -110,3 +112,25 @@ def test_reduce_mean():
     mean = case("", "QLinearReduceMean<axes=[0], keepdims=0>(x, s, z, s, z)", (3, 9))
     mean.expected = lambda x: [x.mean(axis=0).round().astype(np.uint8)]
     check(mean)
+
+
+@pytest.mark.parametrize("pads", ["0,0,0,0", "1,1,1,1", "1,0,0,1", "2,2,2,2"])
+@pytest.mark.parametrize("counted", [0, 1])
+def test_pool_that_overhangs(pads, counted):
+    window = f"kernel_shape=[3,3], strides=[2,2], pads=[{pads}], ceil_mode=1"
+    call = f"QLinearAveragePool<{window}, count_include_pad={counted}>(x, s, z, t, u)"
+    pool = case("", call, (1, 2, 6, 7), inputs="uint8[1,2,H,W] x")
+    check(pool)
+    check(case("", call, (1, 2, 6, 7)))
+
+
+@pytest.mark.parametrize("first", [(), (6,), (6, 1)])
+@pytest.mark.parametrize("second", [(), (6,), (6, 1)])
+def test_both_scales_of_a_product_broadcast(first, second):
+    call = "MatMulIntegerToFloat(x, w, a, b, z, wz)"
+    check(case("", call, (6, 4), a=scales(*first), b=scales(*second)))
+
+
+def test_surplus_inputs_are_refused():
+    with pytest.raises(UnsupportedError, match="only 5 inputs are supported"):
+        source_of(case("", "QLinearSigmoid(x, s, z, t, u, u)").proto())

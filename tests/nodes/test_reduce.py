@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tests.harness import Case, check, each, source_of
 
@@ -100,3 +101,13 @@ def test_sizes_are_reduced_in_python():
     )
     check(case)
     assert "torch.tensor" not in source_of(case.proto())
+
+
+@pytest.mark.parametrize("op", ["Squeeze", "ReduceSum", "ReduceMean", "ReduceMax"])
+@pytest.mark.parametrize("x", ["float[2,1,3] x", "float[] x"])
+@pytest.mark.parametrize("axes", [[1, 1], [1, -2]])
+def test_an_axis_that_is_listed_twice_counts_once(op, x, axes):
+    feed = {"x": np.arange(6).reshape(2, 1, 3), "a": axes}
+    body = f"=> (y) {{ y = {op}(x, a) }}"
+    check(Case("", f"({x}) {body}", weights={"a": np.int64(axes)}, inputs=feed))
+    check(Case("", f"({x}, int64[2] a) {body}", inputs=feed))

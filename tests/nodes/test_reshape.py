@@ -119,3 +119,11 @@ def test_impossible_shape(shape):
     model = parse("(float[2,3] x) => (y) { y = Reshape(x, s) }", weights={"s": shape})
     with pytest.raises(InvalidModelError, match="Reshape.*shape"):
         source_of(model)
+
+
+@pytest.mark.parametrize("op", ["Unsqueeze", "Squeeze"])
+def test_run_time_axes_after_a_filled_tensor(op):
+    text = (
+        f"(int64[2] s, int64[1] a) => (y) {{ c = ConstantOfShape(s) y = {op}(c, a) }}"
+    )
+    check(Case("", text, inputs={"s": [3, 1], "a": [1]}))

@@ -106,3 +106,12 @@ def test_every_type_can_be_moved(dtype):
         expected=lambda x: [move(x) for move in MOVES.values()],
     )
     check(case)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "lengths"), [("a,b", [0, 1, 2, 3]), ("a,b,c", [0, 2, 4, 5, 6])]
+)
+def test_split_gives_every_part_even_if_the_last_is_empty(outputs, lengths):
+    split = f"{outputs} = Split<num_outputs={len(outputs.split(','))}>(x)"
+    text = f"(float[N,2] x) => ({outputs}) {{ {split} }}"
+    check(Case("", text, sizes=[{"N": n} for n in lengths]))

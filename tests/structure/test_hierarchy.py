@@ -1,5 +1,7 @@
 """Module trees from small graphs that each show one way of finding them."""
 
+import pytest
+
 import onnx_import
 from tests.harness import Case, check, each, parse
 
@@ -72,3 +74,10 @@ def test_keys_survive_a_module_that_cannot_be_called():
 def test_a_function_called_with_the_same_weights_stays_tied():
     model = onnx_import.load(calls(("a", "b"), ("a", "b"), ("a", "b")))
     assert len(model.state_dict()) == 2
+
+
+@pytest.mark.parametrize("nodes", ["y = Relu(x)", 'y = Add(x, "fc.bias")'])
+def test_a_named_weight_can_be_an_output(nodes):
+    text = f'(float[N,4] x) => (y, "head.anchors") {{ {nodes} }}'
+    module = check(Case("", text, weights={"head.anchors": (3, 4), "fc.bias": (4,)}))
+    assert "head.anchors" in module.state_dict()

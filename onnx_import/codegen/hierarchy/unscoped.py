@@ -26,7 +26,7 @@ def stacks_from_weights(flow: Dataflow) -> Stacks:
             for end in range(1, len(path) + 1)
             if end == len(path) or not path[end].isdigit()  # else it is a list
         )
-        if member.original_name:
+        if member.original_name and not isinstance(users[0], Return):
             stacks.setdefault(users[0], stack)
     return stacks
 

@@ -5,6 +5,7 @@ from typing import Any
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.names import torch
+from onnx_import.codegen.ops.size_list import may_repeat, runtime_axes
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
@@ -65,6 +66,8 @@ def reduce(node: Reduce, ctx: Context) -> Expr:
         return _call(node, None, ctx)
     if axes is None:
         return _call(node, _all_axes(ctx.tensor(node.x)), ctx)
+    if axes and may_repeat(axes, node.x):
+        return _call(node, ctx.helper("distinct_axes")(ctx.tensor(node.x), axes), ctx)
     return _call(
         node, axes[0] if len(axes) == 1 and not _helper_for(node) else axes, ctx
     )
@@ -72,12 +75,12 @@ def reduce(node: Reduce, ctx: Context) -> Expr:
 
 @implements(DynamicReduce)
 def dynamic_reduce(node: DynamicReduce, ctx: Context) -> Expr:
-    x, axes = ctx.tensor(node.x), ctx.ints(node.axes)
+    x, axes = ctx.tensor(node.x), runtime_axes(node.axes, node.x, ctx)
     if length(node.axes) is not None:
         return _call(node, axes, ctx)
     if not node.skip_if_no_axes:
         return _call(node, binary(axes, "or", _all_axes(x)), ctx)
-    axes = ctx.let(axes, "axes", "list[int]")
+    axes = ctx.let(axes, "axes", "tuple[int, ...]")
     return conditional(axes, _call(node, axes, ctx), x)
 
 

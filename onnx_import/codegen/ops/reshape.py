@@ -6,7 +6,7 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.moving import as_tensors
 from onnx_import.codegen.names import math as math_module
 from onnx_import.codegen.names import np, torch
-from onnx_import.codegen.ops.size_list import shape_argument
+from onnx_import.codegen.ops.size_list import may_repeat, runtime_axes, shape_argument
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Name, binary, conditional
 from onnx_import.ir.dtypes import DType
@@ -105,11 +105,15 @@ def squeeze(node: Squeeze, ctx: Context) -> Expr:
     if node.axes is None:
         return x.squeeze()
     if (axes := node.axes.ints) is None:
-        dims = Name("tuple")(ctx.ints(node.axes))
+        if length(node.axes) == 1:
+            return x.squeeze(ctx.int(node.axes))
+        dims = runtime_axes(node.axes, node.x, ctx)
         if length(node.axes) is None:  # no axes stand for all
             dims = ctx.let(dims, "axes", "tuple[int, ...]")
             return conditional(dims, x.squeeze(dims), x.squeeze())
         return x.squeeze(dims)
+    if may_repeat(axes, node.x):
+        return x.squeeze(ctx.helper("distinct_axes")(x, tuple(axes)))
     return x.squeeze(axes[0] if len(axes) == 1 else tuple(axes))
 
 

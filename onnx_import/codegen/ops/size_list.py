@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
@@ -7,6 +9,7 @@ from onnx_import.codegen.python.expr import (
 )
 from onnx_import.ir.graph import Value
 from onnx_import.ir.nodes.size_list import SizeList
+from onnx_import.ir.shapes import length
 
 
 @implements(SizeList)
@@ -25,3 +28,15 @@ def shape_arguments(vector: Value, ctx: Context) -> list[Expr]:
     if vector.dims:
         return [ctx.dim(dim) for dim in vector.dims]
     return [shape_argument(vector, ctx)]
+
+
+def may_repeat(axes: Sequence[int], x: Value) -> bool:
+    """Whether one axis could be listed both from the front and from the back."""
+    return x.rank is None and min(axes) < 0 <= max(axes)
+
+
+def runtime_axes(axes: Value, x: Value, ctx: Context) -> Expr:
+    """Axes that the run decides. ONNX lets them repeat, and torch does not."""
+    if length(axes) == 1:
+        return ctx.ints(axes)
+    return ctx.helper("distinct_axes")(ctx.tensor(x), ctx.ints(axes))

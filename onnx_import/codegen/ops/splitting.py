@@ -16,12 +16,17 @@ def split(node: Split, ctx: Context) -> list[Expr]:
     (x,), restore = as_tensors(ctx, node.x)
     lengths, dim = node.part_lengths(), unless(node.axis, 0)
     is_fixed = all(isinstance(part, int) for part in lengths)
-    if (is_fixed and len(set(lengths)) == 1) or (not is_fixed and not node.lengths):
+    are_equal = len(set(lengths)) == 1 and lengths[0] is not None
+    if node.lengths and not (is_fixed and are_equal):
+        parts = x.split(ctx.ints(node.lengths), dim=dim)
+    elif are_equal or node.is_even:
         parts = x.chunk(node.count, dim=dim)
+    elif is_fixed:
+        parts = x.split(tuple(lengths), dim=dim)
+    elif node.count == 2:
+        parts = x.tensor_split(2, dim=dim)
     else:
-        parts = x.split(
-            ctx.ints(node.lengths) if node.lengths else tuple(lengths), dim=dim
-        )
+        parts = ctx.helper("split_into")(x, node.count, dim=dim)
     return [restore(part) for part in ctx.unpack(parts, node.count)]
 
 

@@ -17,6 +17,7 @@ from onnx_import.codegen.python.statements import (
 )
 
 MAX_OVERTAKEN = 4
+MAX_ON_A_LINE = LINE_LENGTH // len("x, ")  # operands
 MAX_SIZE_DELAY = 3  # statements
 MAX_NESTED_CALLS = 2  # f(g(x)) reads well; a third level wants a name
 
@@ -117,14 +118,9 @@ class _Inliner:
         if not operands:
             return
         # All at once keeps siblings alike; failing that, only what is short or alone.
-        attempts = [operands]
-        if len(operands) > 1:
-            attempts += [{var: value} for var, value in reversed(operands.items())]
         original = statement.value
-        for attempt in attempts:
+        for attempt in [operands, *_partial_attempts(operands)]:
             assert original is not None
-            if attempt is not operands and _has_twin(attempt, operands):
-                continue
             statement.value = original.rewrite(attempt.get)  # type: ignore[arg-type]
             if self._reads_well(statement, width) or _are_aliases(attempt):
                 original = statement.value
@@ -159,14 +155,21 @@ def _are_aliases(values: dict[Var, Expr | None]) -> bool:
     return all(isinstance(value, Var) for value in values.values())
 
 
-def _has_twin(one: dict[Var, Expr | None], operands: dict[Var, Expr | None]) -> bool:
-    """Whether another operand calls the same method, as for query, key and value."""
-
-    def method(expr: Expr | None) -> object:
-        return expr.parts[0].label if isinstance(expr, Call) else object()
-
-    (value,) = one.values()
-    return sum(method(value) == method(other) for other in operands.values()) > 1
+def _partial_attempts(
+    operands: dict[Var, Expr | None],
+) -> list[dict[Var, Expr | None]]:
+    """Each operand alone, unless another calls the same method, as query and key do."""
+    if len(operands) == 1:
+        return []
+    if len(operands) > MAX_ON_A_LINE:
+        return [{var: x for var, x in operands.items() if isinstance(x, Var)}]
+    calls = {var: x.parts[0].label for var, x in operands.items() if type(x) is Call}
+    methods = list(calls.values())
+    return [
+        {var: value}
+        for var, value in reversed(operands.items())
+        if var not in calls or methods.count(calls[var]) == 1
+    ]
 
 
 def _nesting(expr: Expr) -> int:

@@ -61,3 +61,14 @@ def slice_axes(
             stop = None if end in (2**31 - 1, 2**63 - 1) else end  # "to the edge"
             x = slice_backwards(x, dim, start, stop, max(step, -size - 1))
     return x
+
+
+def split_into(x: Tensor, count: int, dim: int = 0) -> tuple[Tensor, ...]:
+    """Like chunk, but it gives `count` parts even if the last is empty."""
+    step = (x.shape[dim] + count - 1) // count
+    return x.split([step] * (count - 1) + [x.shape[dim] - step * (count - 1)], dim)
+
+
+def distinct_axes(x: Tensor, axes: Sequence[int]) -> tuple[int, ...]:
+    """The axes, counted from the front, and each only once."""
+    return tuple(sorted({range(x.ndim)[axis] for axis in axes}))

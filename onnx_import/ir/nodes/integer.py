@@ -193,7 +193,7 @@ def requantized(
         sums = _sums(raw, form, bias)
     factor = raw.op(
         "Div",
-        _scale_product(raw, form, input_scale, weight_scale),
+        _scale_product(raw, form, _per_row(raw, input_scale, form.x), weight_scale),
         _per_row(raw, output_scale, form.x, DType.FLOAT32),
     )
     y = raw.op("Mul", sums, factor)
@@ -210,7 +210,7 @@ def dequantized(
     weight_scale: Value,
     bias: Value | None = None,
 ) -> Value:
-    """The product, with an int32 bias, in float32."""
+    """The product, with an int32 bias, in float32. Both scales broadcast over it."""
     factor = _scale_product(raw, form, input_scale, weight_scale)
     return raw.op("Mul", _sums(raw, form, bias), factor)
 
@@ -246,6 +246,6 @@ def _scale_product(
 ) -> Value:
     return raw.op(
         "Mul",
-        _per_row(raw, input_scale, form.x, DType.FLOAT32),
+        parameter(raw, input_scale, DType.FLOAT32),
         _per_channel(raw, form, parameter(raw, weight_scale, DType.FLOAT32)),
     )

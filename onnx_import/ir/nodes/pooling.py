@@ -95,7 +95,7 @@ def read_pool_window(raw: RawNode, x: Value) -> Window:
 
 def _ceil_mode(raw: RawNode) -> bool:
     """SAME padding has a rounding of its own."""
-    return raw.flag("ceil_mode") and not raw.string("auto_pad").startswith("SAME")
+    return raw.flag("ceil_mode") and not raw.string("auto_pad", "").startswith("SAME")
 
 
 def _norm_order(raw: RawNode) -> float:
@@ -122,7 +122,10 @@ def max_pool(raw: RawNode) -> MaxPool:
 
 @builder("AveragePool")
 def average_pool(raw: RawNode) -> AveragePool:
-    x = raw.input(0)
+    return read_average_pool(raw, raw.input(0))
+
+
+def read_average_pool(raw: RawNode, x: Value) -> AveragePool:
     return AveragePool(
         x=x,
         window=read_pool_window(raw, x),

@@ -126,8 +126,9 @@ def _reduce(raw: RawNode, op: str, x: Value) -> Value:
                 op=op, x=x, axes=axes, keepdims=keepdims, skip_if_no_axes=skip
             )
         )
-    distinct = {x.axis(axis): axis for axis in axes.ints}
-    return raw.add(Reduce(op=op, x=x, axes=tuple(distinct.values()), keepdims=keepdims))
+    return raw.add(
+        Reduce(op=op, x=x, axes=x.distinct_axes(axes.ints), keepdims=keepdims)
+    )
 
 
 class ArgExtremum(Node):

@@ -174,9 +174,9 @@ class Squeeze(Rearrangement):
         axes, count = self.axes.ints, length(self.axes)
         if shape is None or count is None:
             return TensorType(x.dtype)
-        if axes is None:
+        if axes is None:  # several may be the same axis
             return tensor_type(
-                x.dtype, [None] * (len(shape) - count) if count else None
+                x.dtype, [None] * (len(shape) - 1) if count == 1 else None
             )
         dropped = {x.axis(axis) for axis in axes}
         if any(isinstance(shape[axis], int) and shape[axis] != 1 for axis in dropped):
@@ -188,8 +188,10 @@ class Squeeze(Rearrangement):
 
 @builder("Squeeze")
 def squeeze(raw: RawNode) -> Squeeze:
-    axes = raw.parameter("axes", 1)
-    return Squeeze(x=raw.input(0), axes=None if axes and length(axes) == 0 else axes)
+    x, axes = raw.input(0), raw.parameter("axes", 1)
+    if axes is not None and axes.ints is not None:
+        axes = constant(x.distinct_axes(axes.ints))
+    return Squeeze(x=x, axes=None if axes and length(axes) == 0 else axes)
 
 
 class Unsqueeze(Rearrangement):

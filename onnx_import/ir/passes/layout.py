@@ -37,7 +37,7 @@ def reshape_chain(node: Rearrangement, rewriter: Rewriter) -> Replacement:
     if not isinstance(inner, Rearrangement | Full):
         return None
     target = target_of(node)
-    if target is None or not new_symbols(inner).isdisjoint(symbols(target)):
+    if target is None or (new_symbols(inner) | new_symbols(node)) & {*symbols(target)}:
         return None
     if isinstance(inner, Full):
         is_certain = tuple(target) == node.output.shape

@@ -13,19 +13,25 @@ from onnx_import.ir.passes.layout import sliced
 _SETTINGS = ("kind", "hidden_size", "direction", "batch_first", "nonlinearity")
 
 
+Readers = dict[Value, list[Node | None]]
+Replacements = dict[Node, list[Node]]
+
+
 def restore_recurrent_modules(graph: Graph) -> bool:
     """Whether anything changed. The states are cut apart and joined in plain nodes."""
-    changed = False
-    for node in list(graph.nodes):
-        for subgraph in node.subgraphs:
-            changed |= restore_recurrent_modules(subgraph)
-        if isinstance(node, RecurrentLayer) and node in graph.nodes:
-            layers = [node]
-            while upper := _next_layer(layers, graph):
-                layers.append(upper)
-            stack = _stack(layers, graph) if layers[1:] else node
-            changed |= _put_batch_first(stack, graph) or stack is not node
-    return changed
+    inner = [restore_recurrent_modules(g) for n in graph.nodes for g in n.subgraphs]
+    if not any(isinstance(node, RecurrentLayer) for node in graph.nodes):
+        return any(inner)
+    stacked = _replace(graph, _stacks(graph))
+    swapped = _replace(graph, _batch_first_layers(graph))
+    return stacked or swapped or any(inner)
+
+
+def _replace(graph: Graph, replacements: Replacements) -> bool:
+    graph.nodes = [
+        new for node in graph.nodes for new in replacements.get(node, [node])
+    ]
+    return bool(replacements)
 
 
 def _settings(layer: RecurrentLayer) -> list[Any]:
@@ -36,23 +42,44 @@ def _settings(layer: RecurrentLayer) -> list[Any]:
     ]
 
 
-def _next_layer(layers: list[RecurrentLayer], graph: Graph) -> RecurrentLayer | None:
-    """The layer that alone reads the last one's steps, if one module can run both."""
-    upper, *others = graph.readers().get(layers[-1].output, [None])
-    if others or not isinstance(upper, RecurrentLayer) or upper not in graph.nodes:
-        return None
-    if upper.x is not layers[-1].output or upper.direction == "reverse":
-        return None
-    is_tied = any(set(upper.sources) & set(layer.sources) for layer in layers)
-    if is_tied or _settings(upper) != _settings(layers[0]):
-        return None
-    states = [state for layer in layers for state in layer.outputs[1:]]
-    meanwhile = graph.nodes[graph.nodes.index(layers[0]) : graph.nodes.index(upper) + 1]
-    is_needed_early = Graph([], meanwhile, []).readers().keys() & states
-    return None if is_needed_early else upper
+def _stacks(graph: Graph) -> Replacements:
+    """Each stack takes the place of its last layer."""
+    readers = graph.readers()
+    positions = {node: position for position, node in enumerate(graph.nodes)}
+    first_reads: dict[Value, int] = {}
+    for node, position in positions.items():
+        for value in Graph([], [node], []).readers():
+            first_reads.setdefault(value, position)
+    replacements: Replacements = {}
+    for node in graph.nodes:
+        if not isinstance(node, RecurrentLayer) or node in replacements:
+            continue
+        layers, sources, deadline = [node], set(node.sources), len(positions)
+        while upper := _layer_above(layers[-1], readers):
+            # A stack gives its states only after its last layer has run.
+            states = layers[-1].outputs[1:]
+            deadline = min([deadline, *(first_reads.get(s, deadline) for s in states)])
+            is_tied = not sources.isdisjoint(upper.sources)
+            if is_tied or positions.get(upper, deadline) >= deadline:
+                break
+            layers.append(upper)
+            sources.update(upper.sources)
+        if len(layers) > 1:
+            replacements |= dict.fromkeys(layers, [])
+            replacements[layers[-1]] = _stack(layers)
+    return replacements
 
 
-def _stack(layers: list[RecurrentLayer], graph: Graph) -> RecurrentLayer:
+def _layer_above(layer: RecurrentLayer, readers: Readers) -> RecurrentLayer | None:
+    """The layer that alone reads this one's steps, if one module can run both."""
+    upper, *others = readers.get(layer.output, [None])
+    if others or not isinstance(upper, RecurrentLayer) or upper.x is not layer.output:
+        return None
+    is_alike = upper.direction != "reverse" and _settings(upper) == _settings(layer)
+    return upper if is_alike else None
+
+
+def _stack(layers: list[RecurrentLayer]) -> list[Node]:
     first, last = layers[0], layers[-1]
     nodes: list[Node] = []
 
@@ -64,10 +91,11 @@ def _stack(layers: list[RecurrentLayer], graph: Graph) -> RecurrentLayer:
         return concat.output
 
     sources = tuple(source for layer in layers for source in layer.sources)
+    places = {source: index for index, source in enumerate(sources)}
     weights = tuple(
         weight._replace(
             key=weight.key.replace("_l0", f"_l{index}"),
-            source=sources.index(layer.sources[weight.source]),
+            source=places[layer.sources[weight.source]],
         )
         for index, layer in enumerate(layers)
         for weight in layer.weights
@@ -85,9 +113,7 @@ def _stack(layers: list[RecurrentLayer], graph: Graph) -> RecurrentLayer:
         cut = Cut(0, index * layer.directions, (index + 1) * layer.directions, 1)
         for whole, part in zip(states, layer.outputs[1:]):
             nodes.append(sliced(whole, [cut]).attach(first.origin, [part]))
-    end = graph.nodes.index(last)
-    graph.nodes[: end + 1] = [n for n in graph.nodes[:end] if n not in layers] + nodes
-    return stack
+    return nodes
 
 
 def _swaps_batch(node: Node | None, layer: RecurrentLayer) -> TypeGuard[Transpose]:
@@ -95,22 +121,27 @@ def _swaps_batch(node: Node | None, layer: RecurrentLayer) -> TypeGuard[Transpos
     return is_swap and node is not None and node.origin.scope == layer.origin.scope
 
 
-def _put_batch_first(layer: RecurrentLayer, graph: Graph) -> bool:
-    before, (steps, *states) = layer.x.producer, layer.outputs
-    if layer.batch_first or not _swaps_batch(before, layer):
-        return False
-    readers = graph.readers().get(steps, [])
-    after = next((n for n in readers if _swaps_batch(n, layer)), None)
-    if readers and after not in graph.nodes:
-        return False
-    swapped = layer.replace(x=before.x, batch_first=True)
-    result = after.output if after else Value(swapped.infer()[0])
-    nodes: list[Node] = [swapped.attach(layer.origin, [result, *states])]
-    if others := [node for node in readers if node is not after]:
-        # The exporter cancelled these readers' own transposition against the module's.
-        origin = (others[0] or layer).origin
-        nodes.append(Transpose(x=result, perm=(1, 0, 2)).attach(origin, [steps]))
-    index = graph.nodes.index(layer)
-    graph.nodes[index : index + 1] = nodes
-    graph.nodes = [node for node in graph.nodes if node is not after]
-    return True
+def _batch_first_layers(graph: Graph) -> Replacements:
+    """Each layer that lies between two transpositions takes their place too."""
+    readers, own = graph.readers(), set(graph.nodes)
+    replacements: Replacements = {}
+    for layer in graph.nodes:
+        if not isinstance(layer, RecurrentLayer) or layer.batch_first:
+            continue
+        before, (steps, *states) = layer.x.producer, layer.outputs
+        users = readers.get(steps, [])
+        after = next((node for node in users if _swaps_batch(node, layer)), None)
+        if not _swaps_batch(before, layer) or (users and after not in own):
+            continue
+        swapped = layer.replace(x=before.x, batch_first=True)
+        result = after.output if after else Value(swapped.infer()[0])
+        replacements[layer] = [swapped.attach(layer.origin, [result, *states])]
+        if after:
+            replacements[after] = []
+        if others := [node for node in users if node is not after]:
+            # The exporter cancelled these readers' own transposition against the module's.
+            back = Transpose(x=result, perm=(1, 0, 2))
+            replacements[layer].append(
+                back.attach((others[0] or layer).origin, [steps])
+            )
+    return replacements

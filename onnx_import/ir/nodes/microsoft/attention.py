@@ -110,6 +110,7 @@ def _attend_padded(
 @builder("Attention", domain=DOMAIN)
 def attention(raw: RawNode) -> list[Value | None]:
     """Limits: no `do_rotary`, shared cache buffer or mask with four axes."""
+    raw.optional(6)  # past_sequence_length matters only for a shared buffer
     packed = raw.add(Linear(x=raw.input(0), weight=raw.input(1), bias=raw.optional(2)))
     return attend_packed(raw, packed, raw.optional(3), raw.optional(4), raw.optional(5))
 
@@ -161,7 +162,7 @@ def multi_head_attention(raw: RawNode) -> list[Value | None]:
 
 def _separate_heads(raw: RawNode) -> list[Value]:
     """The query, key and value of MultiHeadAttention, with their biases."""
-    operands = [x for x in raw.inputs[:3] if x is not None]
+    operands = [x for x in map(raw.optional, range(3)) if x is not None]
     if len(operands) < 3:  # the last is [batch, length, heads, 2 or 3, size]
         packed = operands.pop()
         for index in range(3 - len(operands)):
@@ -209,16 +210,22 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
     if last.rank != 1:
         last = raw.op("Reshape", last, constant([-1]))
     lengths = raw.op("Add", last, constant(1))
-    # A first prompt is padded on the right, so it can be longer than its length.
-    start = raw.op("Max", raw.op("Sub", lengths, constant(query.dim(2))), constant(0))
+    start = _first_position(raw, lengths, query)
+    # A layer that borrows another's cache brings no keys of its own.
+    may_borrow = key.dim(2) != query.dim(2)
     interleaved = raw.flag("rotary_interleaved")
     if raw.flag("do_rotary"):
         positions = _rotary_positions(raw, start, query.dim(2))
         angles = rotation_angles(raw, [raw.input(7), raw.input(8)], positions)
-        query, key = (rotate(raw, x, angles, 0, interleaved) for x in (query, key))
+        query = rotate(raw, query, angles, 0, interleaved)
+        if may_borrow:
+            bounds = [constant([bound]) for bound in (0, key.dim(2), -2)]
+            angles = [raw.op("Slice", angle, *bounds) for angle in angles]
+        key = rotate(raw, key, angles, 0, interleaved)
     if raw.optional(3) is not None:
+        kept = _first_position(raw, lengths, key) if may_borrow else start
         key, value = (
-            raw.add(WriteCache(past=past, new=new, start=start, total=raw.input(6)))
+            raw.add(WriteCache(past=past, new=new, start=kept, total=raw.input(6)))
             for past, new in [(raw.input(3), key), (raw.input(4), value)]
         )
     window = raw.int("local_window_size", -1)
@@ -248,9 +255,14 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
     assert y is not None
     if scores is not None:  # a cache may have rows to spare
         total = raw.op("Reshape", raw.input(6), constant([1]))
-        bounds = (constant([0], total.dtype), total, constant([3], total.dtype))
+        bounds = [constant([0], total.dtype), total, constant([3], total.dtype)]
         scores = raw.op("Slice", scores, *bounds)
     return [merge_heads(raw, y), key, value, scores]
+
+
+def _first_position(raw: RawNode, lengths: Value, new: Value) -> Value:
+    """A first prompt is padded on the right, so it can be longer than its length."""
+    return raw.op("Max", raw.op("Sub", lengths, constant(new.dim(2))), constant(0))
 
 
 def _grouped_heads(raw: RawNode) -> list[Value]:

@@ -16,6 +16,7 @@ from onnx_import.ir.nodes.integer import (
     requantized,
 )
 from onnx_import.ir.nodes.microsoft.attention import attend_packed
+from onnx_import.ir.nodes.pooling import read_average_pool
 from onnx_import.ir.nodes.quantize import DynamicQuantize, Granularity, parameter
 from onnx_import.ir.nodes.recurrent import RecurrentLoop, add_recurrent, read_loop
 from onnx_import.ir.raw import RawNode
@@ -101,14 +102,10 @@ def _move_channels(raw: RawNode, x: Value, *, to_front: bool) -> Value:
 
 @builder("QLinearAveragePool", domain=DOMAIN)
 def average_pool(raw: RawNode) -> Value:
-    y = raw.op(
-        "AveragePool",
-        _move_channels(raw, _floats(raw, 0), to_front=True),
-        auto_pad=raw.string("auto_pad", None),
-        **{key: raw.ints(key, None) for key in ("kernel_shape", "pads", "strides")},
-        **{key: raw.int(key, 0) for key in ("ceil_mode", "count_include_pad")},
-    )
-    return _quantized(raw, _move_channels(raw, y, to_front=False), 3)
+    pool = read_average_pool(raw, _move_channels(raw, _floats(raw, 0), to_front=True))
+    if pool.count_include_pad:  # unlike AveragePool, it counts what overhangs too
+        pool = pool.replace(window=pool.covering_window(), ceil_mode=False)
+    return _quantized(raw, _move_channels(raw, raw.add(pool), to_front=False), 3)
 
 
 @builder("QLinearGlobalAveragePool", domain=DOMAIN)
@@ -147,9 +144,10 @@ def gemm(raw: RawNode) -> Value:
         scale = raw.op("Mul", constant(alpha, scale.dtype), parameter(raw, scale))
     form = integer_matmul(raw, x, raw.input(3), raw.input(2), raw.input(5))
     form = form.replace(transposed=raw.flag("transB"))
-    if raw.optional(7) is None:
+    output_scale, _ = raw.optional(7), raw.optional(8)
+    if output_scale is None:
         return dequantized(raw, form, scale, raw.input(4), bias)
-    return requantized(raw, form, scale, raw.input(4), raw.input(7), raw.input(8), bias)
+    return requantized(raw, form, scale, raw.input(4), output_scale, raw.input(8), bias)
 
 
 def _float_linear(
@@ -217,7 +215,7 @@ def dynamic_quantize_lstm(raw: RawNode) -> list[Value]:
         affine.dequantize(raw, *x),  # type: ignore[arg-type]
         weight(1, raw.input(8), raw.input(9)),
         weight(2, raw.input(10), raw.input(11)),
-        *raw.inputs[3:8],
+        *map(raw.optional, range(3, 8)),
     ]
     raw.op_type = "LSTM"  # what is left has that operator's inputs and attributes
     return add_recurrent(raw, QuantizedLSTM(**read_loop(raw).fields()))
