@@ -16,13 +16,8 @@ TINY_LOGARITHM = "log(1 + x) is 0 for an x below the type's epsilon, in log_soft
 EXPECTED_FAILURES = {
     "bernoulli.*|training_dropout(_default)?(_mask)?": "expects numpy's random numbers",
     "loop16_seq_none": "the runner cannot compare a sequence that holds a 0-d tensor",
-    "attention_4d(_causal)?_fp16|attention_4d_causal_fp16_expanded": (
-        "expects the rounding of each float16 step, to less than one unit in the last place"
-    ),
-    "dft_inverse(_opset19)?": "expects float32 zeros to within 1e-7, beside values of 45",
     r"logsoftmax_small_.*_float(32|64)_axis_-?\d(_expanded(_ver18)?)?": TINY_LOGARITHM,
     "sce_small_loss_float(32|64).*": TINY_LOGARITHM,
-    "basic_deform_conv_with_padding": "expects a float32 zero to within 1e-7",
     "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": (
         "counts the overhang of ceil_mode as padding, which onnxruntime does not"
     ),
@@ -39,7 +34,8 @@ class Runner(BackendTest):
     def assert_similar_outputs(cls, ref_outputs, outputs, rtol, atol, model_dir=None):
         assert len(outputs) == len(ref_outputs)
         for expected, actual in zip(ref_outputs, outputs):
-            slack = max(atol, rounding_error(expected))
+            # A case that allows nothing is about tiny values, and is taken at its word.
+            slack = max(atol, rounding_error(expected)) if atol else 0
             super().assert_similar_outputs([expected], [actual], rtol, slack, model_dir)
 
 
