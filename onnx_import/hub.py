@@ -9,6 +9,8 @@ from urllib.parse import unquote
 
 from onnx_import.errors import OnnxImportError, OptionError
 
+REQUIREMENT = "huggingface_hub>=0.30"  # the `hub` extra
+
 _PREFIX = "hf:/"  # pathlib drops the second slash
 _ADDRESS = re.compile(
     r"hf://?(?P<repo>[^/@]+/[^/@]+)"
@@ -47,8 +49,8 @@ def _download(repo: str, file: PurePosixPath, revision: str | None) -> Path:
         from huggingface_hub import hf_hub_download
     except ImportError:
         raise OnnxImportError(
-            "Reading from the Hugging Face Hub needs huggingface_hub: "
-            "pip install 'onnx-import[hub]'"
+            "Reading from the Hugging Face Hub needs huggingface_hub. Install "
+            "onnx-import[hub], or in a package build list it in [build-system] requires."
         ) from None
     try:
         return Path(hf_hub_download(repo, str(file), revision=revision))

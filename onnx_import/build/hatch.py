@@ -6,38 +6,59 @@ hatchling loads this module in every build, so the converter is imported only on
 from __future__ import annotations
 
 import glob
-import os
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.plugin import hookimpl
 
-from onnx_import.errors import OnnxImportError
+from onnx_import.build import ending_the_build
+from onnx_import.errors import OptionError
+from onnx_import.hub import REQUIREMENT, is_hub_address
 
 
 class BuildHook(BuildHookInterface):
     PLUGIN_NAME = "onnx-import"
 
-    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        try:
-            paths = self._files_to_ship(Path(self.root))
-        except OnnxImportError as error:
-            raise SystemExit(f"onnx-import: {error}") from None
-        # Artifacts are shipped even if git ignores them.
-        build_data["artifacts"] += [f"/{glob.escape(path)}" for path in paths]
-
-    def _files_to_ship(self, root: Path) -> list[str]:
+    @ending_the_build()
+    def dependencies(self) -> list[str]:
         from onnx_import.build.config import read_targets
-        from onnx_import.build.steps import build_target, source_files
 
+        if self.target_name == "sdist":
+            return []
+        targets = read_targets(Path(self.root))
+        return [REQUIREMENT] if any(is_hub_address(t.model) for t in targets) else []
+
+    @ending_the_build()
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        from onnx_import.build.config import read_targets
+        from onnx_import.build.steps import build_target, inside, source_files
+
+        root = Path(self.root)
         targets = read_targets(root)
         if self.target_name == "sdist":
-            return source_files(targets, root)
+            # Artifacts would not do: `packages` and `only-include` leave them out.
+            build_data["force_include"] |= {f: f for f in source_files(targets, root)}
+            return
         for target in targets:
             build_target(target)
-        paths = [os.path.relpath(path, root) for t in targets for path in t.paths]
-        return [Path(path).as_posix() for path in paths]
+        generated = [path for target in targets for path in target.paths]
+        # Artifacts are shipped even if git ignores them.
+        build_data["artifacts"] += [
+            f"/{glob.escape(path)}" for path in inside(root, generated)
+        ]
+        self._refuse_unshipped(generated, build_data)
+
+    def _refuse_unshipped(self, paths: list[Path], build_data: dict[str, Any]) -> None:
+        with self.build_config.set_build_data(build_data):
+            files = self.build_config.builder.recurse_included_files()
+            shipped = {Path(file.path).resolve() for file in files}
+        for path in paths:
+            if path.resolve() not in shipped:
+                raise OptionError(
+                    f"{path.parent} is in none of the project's packages, so the wheel "
+                    f"would lack {path.name}. Choose an out-dir inside a package."
+                )
 
 
 @hookimpl

@@ -47,7 +47,7 @@ def staleness(target: Target) -> list[str]:
 
 def _differences(target: Target, translation: Translation) -> Iterator[str]:
     source, weights = target.paths
-    name = os.path.relpath(source)
+    name = shown(source)
     if source.is_file():
         old, new = read_source(source), with_header(translation.source, target.options)
         yield from difflib.unified_diff(
@@ -56,9 +56,9 @@ def _differences(target: Target, translation: Translation) -> Iterator[str]:
     else:
         yield f"{name} is missing"
     if not weights.is_file():
-        yield f"{os.path.relpath(weights)} is missing"
+        yield f"{shown(weights)} is missing"
     elif intact_checksum(weights) != expected_checksum(translation.tensors):
-        yield f"{os.path.relpath(weights)} differs from the model's weights"
+        yield f"{shown(weights)} differs from the model's weights"
 
 
 def source_files(targets: Iterable[Target], root: Path) -> list[str]:
@@ -68,5 +68,18 @@ def source_files(targets: Iterable[Target], root: Path) -> list[str]:
         if isinstance(target.model, Path):
             files += load_model(target.model).files
         files += [Path(p) for p in target.options.plugins if p.endswith(".py")]
-    relative = (Path(os.path.relpath(file, root)) for file in files)
-    return sorted({path.as_posix() for path in relative if ".." not in path.parts})
+    return inside(root, files)
+
+
+def inside(root: Path, paths: Iterable[Path]) -> list[str]:
+    """Those of the paths that lie in `root`, relative to it and with forward slashes."""
+    # os.path.relpath raises for a path on another Windows drive.
+    absolute = {Path(os.path.abspath(path)) for path in paths}
+    within = (path for path in absolute if path.is_relative_to(root))
+    return sorted(path.relative_to(root).as_posix() for path in within)
+
+
+def shown(path: Path) -> str:
+    """For a message: relative if it lies in the current folder."""
+    relative = inside(Path.cwd(), [path])
+    return relative[0] if relative else str(path)

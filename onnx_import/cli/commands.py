@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import importlib.util
 import json
-import os
 import re
 import shlex
 import sys
@@ -198,11 +197,11 @@ def build(project: Path, check: bool, force: bool) -> None:
     if check and force:
         raise click.UsageError("--check writes nothing, so --force has no effect.")
     from onnx_import.build.config import read_targets
-    from onnx_import.build.steps import build_target, staleness
+    from onnx_import.build.steps import build_target, shown, staleness
 
     stale = []
     for target in read_targets(project):
-        source = os.path.relpath(target.paths.source)
+        source = shown(target.paths.source)
         if not check:
             wrote = build_target(target, force=force)
             _say(f"Wrote {source} and its weights" if wrote else f"{source} is current")

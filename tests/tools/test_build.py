@@ -10,8 +10,10 @@ from pathlib import Path
 import onnx
 import pytest
 
-from tests.tools.helpers import EXAMPLES, contents, mlp, replace_in, run
+from onnx_import.build.hatch import BuildHook
+from tests.tools.helpers import EXAMPLES, contents, mlp, model, replace_in, run
 
+PROJECT = tomllib.loads((EXAMPLES.parent / "pyproject.toml").read_text())["project"]
 CONFIG = """
 [tool.onnx-import]
 out-dir = "generated"
@@ -108,8 +110,9 @@ def test_wrong_settings_are_named(project, old, new, message):
 BUILD_SCRIPT = """
 import importlib, sys
 sys.modules["torch"] = sys.modules["safetensors"] = None
-backend, step, folder = sys.argv[1:]
-getattr(importlib.import_module(backend), step)(folder)
+backend, step, folder, *settings = sys.argv[1:]
+settings = dict(setting.split("=") for setting in settings)
+getattr(importlib.import_module(backend), step)(folder, settings)
 """
 RUN_SCRIPT = """
 import runpy, sys
@@ -120,46 +123,137 @@ runpy.run_module("digit_reader")
 
 def python(script, *arguments, cwd, path=()):
     paths = os.pathsep.join(map(str, path))
-    result = subprocess.run(
+    return subprocess.run(
         [sys.executable, "-c", script, *arguments],
         cwd=cwd,
         env=os.environ | {"PYTHONPATH": paths},
         capture_output=True,
         text=True,
     )
-    assert result.returncode == 0, result.stderr
-    return result.stdout
 
 
 def plugin_metadata(folder):
     """The entry point of pyproject.toml, so that the test needs no installation."""
-    project = tomllib.loads((EXAMPLES.parent / "pyproject.toml").read_text())["project"]
     info = folder / "onnx_import-0.dist-info"
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Name: onnx-import\nVersion: 0\n")
-    ((name, module),) = project["entry-points"]["hatch"].items()
+    ((name, module),) = PROJECT["entry-points"]["hatch"].items()
     (info / "entry_points.txt").write_text(f"[hatch]\n{name} = {module}\n")
     return folder
 
 
-@pytest.mark.parametrize("backend", ["hatchling.build", "setuptools.build_meta"])
-def test_the_example_package_from_sdist_to_use(tmp_path, backend):
-    source = shutil.copytree(EXAMPLES / "package", tmp_path / "package")
-    if backend.startswith("setuptools"):
-        replace_in(
-            source / "pyproject.toml",
-            "[tool.hatch.build.hooks.onnx-import]",
-            '[tool.setuptools.cmdclass]\nbuild_py = "onnx_import.build.setuptools.BuildPy"',
-        )
-    path = [EXAMPLES.parent, plugin_metadata(tmp_path / "site")]
+HATCH, SETUPTOOLS = "hatchling.build", "setuptools.build_meta"
+HATCH_HOOK = "[tool.hatch.build.hooks.onnx-import]"
+HOOKS = {
+    HATCH: HATCH_HOOK,
+    SETUPTOOLS: '[tool.setuptools.cmdclass]\nbuild_py = "onnx_import.build.setuptools.BuildPy"',
+}
 
-    python(BUILD_SCRIPT, backend, "build_sdist", tmp_path, cwd=source, path=path)
-    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as sdist:
+
+class Package:
+    """A copy of the example package, and real builds of it into `dist`."""
+
+    def __init__(self, tmp_path, backend, settings=""):
+        self.root = shutil.copytree(EXAMPLES / "package", tmp_path / "package")
+        self.dist = tmp_path / "dist"
+        self._backend = backend
+        self._path = [EXAMPLES.parent, plugin_metadata(tmp_path / "site")]
+        self.configure(HATCH_HOOK, f"{HOOKS[backend]}\n{settings}")
+
+    def configure(self, old, new):
+        replace_in(self.root / "pyproject.toml", old, new)
+
+    def attempt(self, step, *settings):
+        arguments = [self._backend, f"build_{step}", self.dist, *settings]
+        return python(BUILD_SCRIPT, *arguments, cwd=self.root, path=self._path)
+
+    def build(self, step, *settings):
+        result = self.attempt(step, *settings)
+        assert result.returncode == 0, result.stderr
+
+    def sdist(self):
+        self.build("sdist")
+        return tarfile.open(next(self.dist.glob("*.tar.gz")))
+
+
+@pytest.mark.parametrize("backend", HOOKS)
+def test_the_example_package_from_sdist_to_use(tmp_path, backend):
+    package = Package(tmp_path, backend)
+    with package.sdist() as sdist:
         sdist.extractall(tmp_path / "sdist", filter="data")
-    (unpacked,) = (tmp_path / "sdist").iterdir()
-    python(BUILD_SCRIPT, backend, "build_wheel", tmp_path, cwd=unpacked, path=path)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+    (package.root,) = (tmp_path / "sdist").iterdir()
+    package.build("wheel")
+    with zipfile.ZipFile(next(package.dist.glob("*.whl"))) as wheel:
         assert not [name for name in wheel.namelist() if name.endswith(".onnx")]
         wheel.extractall(tmp_path / "installed")
 
-    assert "This is a 7." in python(RUN_SCRIPT, cwd=tmp_path / "installed")
+    result = python(RUN_SCRIPT, cwd=tmp_path / "installed")
+    assert "This is a 7." in result.stdout, result.stderr
+
+
+@pytest.mark.parametrize(
+    "selection",
+    ['packages = ["src/digit_reader"]', 'only-include = ["src"]', 'include = ["*"]'],
+)
+def test_the_sdist_holds_the_model_once_whatever_is_selected(tmp_path, selection):
+    package = Package(tmp_path, HATCH, f"[tool.hatch.build.targets.sdist]\n{selection}")
+    with package.sdist() as sdist:
+        assert sdist.getnames().count("digit_reader-1.0.0/models/digits.onnx") == 1
+
+
+@pytest.mark.parametrize(
+    "backend, out_dir",
+    [(HATCH, "generated"), (HATCH, "../outside"), (SETUPTOOLS, "generated")],
+)
+def test_no_wheel_is_built_without_its_model(tmp_path, backend, out_dir):
+    package = Package(tmp_path, backend)
+    package.configure('"src/digit_reader"', f'"{out_dir}"')
+    result = package.attempt("wheel")
+    assert result.returncode == 1 and "none of the project's packages" in result.stderr
+    assert not list(package.dist.glob("*.whl"))
+
+
+def test_a_strict_editable_install_has_the_weights(tmp_path):
+    package = Package(tmp_path, SETUPTOOLS)
+    package.build("editable", "editable-mode=strict")
+    (linked,) = package.root.glob("build/__editable__*/digit_reader")
+    for name in ("network.py", "network.safetensors"):
+        assert (linked / name).samefile(package.root / "src/digit_reader" / name)
+
+
+@pytest.mark.parametrize(
+    "backend, step",
+    [(HATCH, "wheel"), (SETUPTOOLS, "wheel"), (SETUPTOOLS, "editable")],
+)
+def test_a_refused_model_ends_the_build_with_the_reason(tmp_path, backend, step):
+    package = Package(tmp_path, backend)
+    unknown = model("(float[2] x) => (float[2] y) { y = my.Mystery(x) }")
+    onnx.save(unknown, package.root / "models/digits.onnx")
+    result = package.attempt(step)
+    assert result.returncode == 1
+    assert "Mystery" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_hatchling_asks_for_the_hub_extra_if_a_model_needs_it(tmp_path):
+    package = Package(tmp_path, HATCH)
+
+    def required():
+        root = str(package.root)
+        return BuildHook(root, {}, None, None, "dist", "wheel").dependencies()
+
+    assert required() == []
+    package.configure('"models/', '"hf://me/net/')
+    assert required() == PROJECT["optional-dependencies"]["hub"]
+
+
+def test_no_path_needs_to_be_on_the_current_drive(project, monkeypatch):
+    def relpath(*paths):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    Path("elsewhere").mkdir()
+    with monkeypatch.context() as patch:
+        patch.chdir("elsewhere")
+        patch.setattr(os.path, "relpath", relpath)
+        stale, built = run("build", "--check", project), run("build", project)
+    assert f"{project / 'generated/model.py'} is missing" in stale.stdout
+    assert built.exit_code == 0
