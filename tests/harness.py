@@ -179,7 +179,7 @@ def without_loading(source):
     """Leave out `from_pretrained`, which is the same in every file."""
     source = source[: source.rindex("\n    @classmethod\n")]
     source = re.sub(r"class SkipInit\(.*?\n\n\n", "", source, flags=re.DOTALL)
-    unused = ["Path", "load_file", "TorchFunctionMode"]
+    unused = ["Path", "safe_open", "TorchFunctionMode"]
     unused += ["Any"] * (len(re.findall(r"\bAny\b", source)) == 1)
     source = re.sub(rf"from \S+ import ({'|'.join(unused)})\n", "", source)
     if not re.search(r"(?<!import )(?<![\w.])torch\.", source):

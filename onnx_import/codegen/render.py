@@ -23,7 +23,8 @@ from onnx_import.codegen.python.statements import Function, Statement, walk
 from onnx_import.errors import OptionError
 from onnx_import.ir.graph import MainGraph
 
-_ALWAYS_USED = ("torch", "nn", "Path", "load_file")
+_ALWAYS_USED = ("torch", "nn", "Path")
+_LOADING_IMPORT = "from safetensors import safe_open"
 
 
 @functools.cache
@@ -43,13 +44,15 @@ class Preamble:
         )
         labels = {*_ALWAYS_USED, *(name.label for name in used)}
         self.imports = {IMPORTS[label] for label in labels & IMPORTS.keys()}
+        self.imports.add(_LOADING_IMPORT)
         self.imports.update(line for helper in self.helpers for line in helper.imports)
 
     @property
     def names(self) -> set[str]:
         """The globals that generated definitions must leave alone."""
         copied = [*self.helpers, helpers.find("SkipInit")]
-        imported = (line.split()[-1] for helper in copied for line in helper.imports)
+        lines = [line for helper in copied for line in helper.imports]
+        imported = (line.split()[-1] for line in (*lines, _LOADING_IMPORT))
         return {*IMPORTS, *imported, *(helper.name for helper in copied)}
 
 

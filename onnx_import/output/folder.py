@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from onnx_import.errors import OutputError
 from onnx_import.options import Options
 from onnx_import.output.source import is_generated, is_untouched, with_header
+from onnx_import.output.staging import staging_folder
 from onnx_import.output.weights import intact_checksum, write_weights
 from onnx_import.translation import Translation
+
+_REMEDY = (
+    "Choose another output folder or name, "
+    "or overwrite with --force (force=True in Python)."
+)
 
 
 class OutputPaths(NamedTuple):
     source: Path
     weights: Path
+
+
+class _State(NamedTuple):
+    """What shows a change of the two files."""
+
+    source: bytes | None
+    weights: tuple[int, int] | None  # size and time; reading them again would be slow
 
 
 def output_paths(out_dir: str | os.PathLike[str], name: str) -> OutputPaths:
@@ -44,16 +55,15 @@ def write_output(
     source = with_header(translation.source, options or Options())
     try:
         _refuse_impossible(folder, targets, list(protected))
-        if not force:
-            _refuse_losing_work(targets)
-        with (
-            _created(folder),
-            tempfile.TemporaryDirectory(prefix=".onnx-import-", dir=folder) as staging,
-        ):
+        with staging_folder(folder) as staging:
+            checked = None
+            if not force:
+                checked = _state(targets)
+                _refuse_losing_work(targets)
             staged = output_paths(staging, name)
             staged.source.write_bytes(source.encode())
             write_weights(translation.tensors, staged.weights)
-            _swap_in(staged, targets)
+            _swap_in(staged, targets, checked)
     except OSError as error:
         raise OutputError(
             f"cannot write to {folder}: {error.strerror or error}. Nothing has changed."
@@ -86,43 +96,43 @@ def _refuse_losing_work(targets: OutputPaths) -> None:
     if weights.exists() and intact_checksum(weights) is None:
         reasons.append(f"{weights} holds other weights than onnx-import wrote")
     if reasons:
-        raise OutputError(
-            f"{', and '.join(reasons)}. Choose another output folder or name, "
-            "or overwrite with --force (force=True in Python)."
-        )
+        raise OutputError(f"{', and '.join(reasons)}. {_REMEDY}")
 
 
-@contextlib.contextmanager
-def _created(folder: Path) -> Iterator[None]:
-    """Make the folder, and take back what was made if the block fails."""
-    missing = [path for path in (folder, *folder.parents) if not path.exists()]
+def _state(paths: OutputPaths) -> _State:
+    source = paths.source.read_bytes() if paths.source.exists() else None
+    if not paths.weights.exists():
+        return _State(source, None)
+    status = paths.weights.stat()
+    return _State(source, (status.st_size, status.st_mtime_ns))
+
+
+def _swap_in(staged: OutputPaths, targets: OutputPaths, checked: _State | None) -> None:
+    """Replace the targets, unless they are no longer as they were `checked`."""
+    aside = OutputPaths(*(path.with_name(f"{path.name}.old") for path in staged))
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        yield
-    except BaseException:
-        for path in missing:
-            with contextlib.suppress(OSError):
-                path.rmdir()
-        raise
-
-
-def _swap_in(staged: OutputPaths, targets: OutputPaths) -> None:
-    moves = [
-        (new, target, new.with_name(f"{new.name}.old"))
-        for new, target in zip(staged, targets)
-    ]
-    try:
-        for new, target, old in moves:
+        if checked is not None:
+            _refuse_changed(targets, checked)
+        # Both leave before either arrives, so that a kill cannot leave a mixed pair.
+        for target, old in zip(targets, aside):
             if os.path.lexists(target):
                 os.replace(target, old)
+        for new, target in zip(staged, targets):
             os.replace(new, target)
     except BaseException:
-        for new, target, old in moves:
+        for new, target in zip(staged, targets):
+            if not new.exists():
+                target.unlink()
+        for target, old in zip(targets, aside):
             if os.path.lexists(old):
                 os.replace(old, target)
-            elif not new.exists():
-                target.unlink()
         raise
+
+
+def _refuse_changed(targets: OutputPaths, checked: _State) -> None:
+    for target, before, now in zip(targets, checked, _state(targets)):
+        if now is not None and now != before:
+            raise OutputError(f"{target} was changed during the conversion. {_REMEDY}")
 
 
 def find_output(folder: Path, name: str | None) -> OutputPaths:

@@ -2,7 +2,12 @@ import errno
 import json
 import os
 import pickle
+import shutil
 import stat
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,6 +15,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
+import onnx_import
 from onnx_import.errors import OutputError, UnsupportedError
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
@@ -18,7 +24,7 @@ from onnx_import.output import import_source, write_output
 from onnx_import.output.source import recorded_options
 from onnx_import.output.weights import _CODES
 from onnx_import.translation import StoredTensor, Translation
-from tests.tools.helpers import contents
+from tests.tools.helpers import EXAMPLES, contents, mlp
 
 
 def translation(source="VALUE = 1\n", **tensors):
@@ -176,6 +182,94 @@ def test_interrupt_while_swapping_keeps_earlier_output(
     with pytest.raises(KeyboardInterrupt):
         write_output(NEWER, tmp_path, "model")
     assert contents(tmp_path) == before
+
+
+def while_writing(action, value=3):
+    """A translation that runs `action` when its weights are being written."""
+
+    def read():
+        action()
+        return np.full(6, value, np.float32)
+
+    return translation(f"VALUE = {value}\n", w=TensorData(DType.FLOAT32, (6,), read))
+
+
+@pytest.mark.parametrize("change", WORK)
+def test_work_saved_during_a_conversion_is_kept(tmp_path, written, change):
+    os.utime(written.weights, (0, 0))
+    saved = []
+
+    def save():
+        WORK[change](*written)
+        saved.extend(path.read_bytes() for path in written)
+
+    with pytest.raises(OutputError, match="changed during the conversion"):
+        write_output(while_writing(save), tmp_path, "model")
+    assert contents(tmp_path) == dict(zip(written, saved))
+
+
+def test_a_file_made_during_a_conversion_is_kept(tmp_path):
+    source = tmp_path / "model.py"
+    with pytest.raises(OutputError, match="changed during the conversion"):
+        write_output(
+            while_writing(lambda: source.write_text("mine")), tmp_path, "model"
+        )
+    assert contents(tmp_path) == {source: b"mine"}
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_conversions_into_one_folder_take_turns(tmp_path, force):
+    writing = threading.Lock()
+
+    def alone():
+        assert writing.acquire(blocking=False)
+        threading.Event().wait(0.01)
+        writing.release()
+
+    def convert(value):
+        return write_output(while_writing(alone, value), tmp_path, "m", force=force)
+
+    with ThreadPoolExecutor(4) as pool:
+        ((source, weights),) = set(pool.map(convert, range(12)))
+    assert load_file(weights)["w"].tolist() == [import_source(source).VALUE] * 6
+    assert sorted(os.listdir(tmp_path)) == ["m.py", "m.safetensors"]
+
+
+KILLED_AFTER_ONE_FILE = """
+import os, sys
+from onnx_import.output import write_output
+from onnx_import.translation import Translation
+
+def replace_and_die(old, new, replace=os.replace):
+    replace(old, new)
+    if os.path.dirname(new) == sys.argv[1]:
+        os._exit(9)
+
+os.replace = replace_and_die
+write_output(Translation("VALUE = 9\\n", ()), sys.argv[1], "model")
+"""
+
+
+def test_a_killed_run_leaves_no_mixed_pair_and_is_cleared_away(tmp_path, written):
+    command = [sys.executable, "-c", KILLED_AFTER_ONE_FILE, tmp_path]
+    assert subprocess.run(command, cwd=EXAMPLES.parent).returncode == 9
+    assert import_source(written.source).VALUE == 9 and not written.weights.exists()
+    (tmp_path / ".onnx-import-x1y2z3_0").mkdir()
+    (tmp_path / ".onnx-import-notes").mkdir()
+    write_output(NEWER, tmp_path, "model")
+    kept = [".onnx-import-notes", "model.py", "model.safetensors"]
+    assert sorted(os.listdir(tmp_path)) == kept
+
+
+def test_a_loaded_model_is_independent_of_its_file(tmp_path):
+    source = onnx_import.generate(mlp(), tmp_path)
+    other = onnx_import.generate(mlp(seed=1), tmp_path, name="other")
+    model, x = import_source(source).Model.from_pretrained(), torch.ones(1, 4)
+    before = model(x)
+    shutil.copyfile(*(path.with_suffix(".safetensors") for path in (other, source)))
+    assert torch.equal(model(x), before)
+    assert not torch.equal(type(model).from_pretrained()(x), before)
+    assert {weight.data_ptr() % 64 for weight in model.parameters()} == {0}
 
 
 def test_options_are_recorded_as_text(tmp_path):
