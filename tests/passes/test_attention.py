@@ -3,7 +3,7 @@ import pytest
 
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.nodes.fused import DotProductAttention
-from tests.harness import check, each
+from tests.harness import Case, check, each, source_of
 from tests.passes.fusing import assert_not_fused, formula, simplified
 
 QKV = "float[N,2,L,4] q, float[N,2,S,4] k, float[N,2,S,3] v"
@@ -25,13 +25,51 @@ def case(name, body, x=QKV, changes=None, **options):
     return formula(name, body, x, constants=NUMBERS | (changes or {}), **options)
 
 
-def masked(name, body, **options):
-    inputs = STATIC + ", bool[3,3] keep"
-    return case(name, SCALED + body, inputs, inputs=KEEP, weights=HIDDEN, **options)
+def projected(name, body, others="", weights=None, **options):
+    """Keys and values come from one input, as in a transformer."""
+    body = "k = MatMul(x, wk) v = MatMul(x, wv) " + SCALED + body
+    weights = {"wk": (4, 4), "wv": (4, 4)} | HIDDEN | (weights or {})
+    inputs = "float[1,2,3,4] q, float[1,2,3,4] x" + others
+    return case(name, body, inputs, weights=weights, **options)
+
+
+def masked(name, body):
+    return projected(name, body, ", bool[3,3] keep", inputs=KEEP)
 
 
 def stored(name, table, body="s = Where(table, u, lowest)"):
-    return case(name, SCALED + body + END, STATIC, weights={"table": table})
+    return projected(name, body + END, weights={"table": table})
+
+
+def unused_slot(name, keep, body="s = Where(keep, u, hidden)"):
+    """The last key is given as NaN."""
+    keys = np.linspace(-1, 1, 24, dtype=np.float32).reshape(1, 2, 3, 4)
+    keys[:, :, -1] = np.nan
+    inputs = STATIC + f", bool{list(np.shape(keep))} keep"
+    feed = {"k": keys, "keep": keep}
+    return case(name, SCALED + body + END, inputs, inputs=feed, weights=HIDDEN)
+
+
+CACHE = case(
+    "unused_slot_of_a_cache",
+    "new = MatMul(q, wk) k = Concat<axis=2>(past, new) "
+    + SCALED
+    + "s = Where(drop, lowest, u)"
+    + END,
+    "float[1,1,2,4] q, float[1,1,1,4] past, float[1,1,3,4] v, bool[2,3] drop",
+    inputs={
+        "past": np.full((1, 1, 1, 4), np.nan, np.float32),
+        "drop": [[True, False, True], [True, False, False]],
+    },
+    weights={"wk": (4, 4)},
+)
+
+
+def outgrown(name, mask, sizes, body="s = Add(u, m)", inputs=QKV, **options):
+    """The scores have a size of 1 where the mask has more."""
+    sizes = [{"N": 2, "L": 3, "S": 3, "M": 3} | sizes]
+    inputs += f", float[{mask}] m"
+    return case(name, SCALED + body + END, inputs, sizes=sizes, **options)
 
 
 def grouped(name, axis, copies):
@@ -88,6 +126,19 @@ FUSED = [
         {},
     ),
     (
+        case(
+            "key_of_any_length_through_matrices",
+            """n = Shape<end=1>(k) length = Shape<start=2, end=3>(k)
+            merged = Concat<axis=0>(any, length, four)
+            split = Concat<axis=0>(n, i2, four, length)
+            m = Reshape<allowzero=1>(k, merged) w = Transpose<perm=[0,2,1]>(m)
+            t = Reshape<allowzero=1>(w, split) r = MatMul(q, t) s = Div(r, two)"""
+            + END,
+            changes={"any": [-1], "four": [4]},
+        ),
+        {},
+    ),
+    (
         case("added", SCALED + "s = Add(m, u)" + END, QKV + ", float[S] m"),
         {"mask": DType.FLOAT32},
     ),
@@ -129,6 +180,38 @@ FUSED = [
     (stored("stored_triangle", np.tri(3, dtype=bool)), {"causal": True}),
     (stored("stored_upper_triangle", np.tri(3, dtype=bool).T), {"mask": DType.FLOAT32}),
     (stored("keeps_everything", np.ones((3, 1), bool)), {}),
+    (unused_slot("unused_slot", [[[[True, True, False]]]]), {"mask": DType.BOOL}),
+    (
+        unused_slot("dropped_slot", [False, False, True], "s = Where(keep, lowest, u)"),
+        {"mask": DType.FLOAT32},
+    ),
+    (CACHE, {"mask": DType.FLOAT32}),
+    (outgrown("more_batches", "M,1,L,S", {"N": 1}), {"mask": DType.FLOAT32}),
+    (outgrown("more_rows", "M,S", {"L": 1}), {"mask": DType.FLOAT32}),
+    (
+        outgrown("more_columns", "M", {"S": 1}, inputs=QKV.replace("S,3", "M,3")),
+        {"mask": DType.FLOAT32},
+    ),
+    (
+        outgrown(
+            "triangle_with_more_batches",
+            "M,1,3,3",
+            {"N": 1},
+            """size = Shape(m) e = Expand(lowest, size) above = Constant<value_int=1>()
+            table = Trilu(e, above) s = Add(u, table)""",
+            STATIC.replace("[1", "[N"),
+        ),
+        {"causal": True},
+    ),
+    (
+        outgrown(
+            "open_mask_with_more_batches",
+            "M,1,1,1",
+            {"N": 1},
+            "size = Shape(m) e = Expand(zero, size) s = Add(u, e)",
+        ),
+        {},
+    ),
     (grouped("grouped", 2, [1, 2, 3, 5, 4]), {"grouped": True}),
     (grouped("tiled_heads", 1, [1, 3, 2, 5, 4]), {}),
 ]
@@ -159,9 +242,21 @@ def test_fused(case, fields):
         STATIC + ", float[5,1,3,3] m",
     ),
     masked("mild_fill", "s = Where(keep, u, low)" + END),
+    stored("filled_with_zero", np.tri(3, dtype=bool), "s = Where(table, u, zero)"),
+    unused_slot("slot_hidden_from_some_queries", np.tri(3, dtype=bool)),
 )
 def test_near_miss(case):
     assert_not_fused(case, "DotProductAttention")
+
+
+def test_axes_of_one_name_need_no_broadcast():
+    model = case("", SCALED + "s = Add(u, m)" + END, QKV + ", float[N,1,L,S] m").proto()
+    assert "expand" not in source_of(model)
+
+
+def test_a_key_that_is_repeated_along_its_length_is_not_grouped():
+    model = grouped("", 2, [1, 2, 3, 5, 4]).model.replace("5,4] k0", "S,4] k0")
+    check(Case("", model, sizes=[{"S": 1}, {"S": 5}]))
 
 
 def test_code(snapshot):

@@ -1,7 +1,8 @@
 import numpy as np
+import pytest
 
 from tests.harness import check, each
-from tests.passes.fusing import assert_leaves, assert_not_fused, formula, leaves
+from tests.passes.fusing import assert_leaves, assert_not_fused, formula, kinds, leaves
 
 NUMBERS = {"last": [-1], "column": [-1, 1], "i0": [0], "i1": [1], "i2": [2], "i3": [3]}
 NUMBERS |= {"seven": 7}
@@ -118,6 +119,31 @@ def test_grids(case, expected):
 )
 def test_near_miss(case):
     assert_not_fused(case, "SliceAssignment")
+
+
+def frames(name, count, length):
+    body = f"""a = Constant<value_int={count}>() b = Constant<value_int={length}>()
+        starts = Range(zero, a, one) lifted = Reshape(starts, column) o = Mul(lifted, m)
+        steps = Range(zero, b, one) i = Add(o, steps)
+        flat = Flatten<axis=2>(x) y = Gather(flat, i)"""
+    return case(name, body, "float[12,10] x")
+
+
+@pytest.mark.parametrize(
+    ("case", "is_slice"),
+    [(frames("corner", 9, 8), True), (frames("overlapping", 9, 20), False)],
+    ids=["corner", "overlapping"],
+)
+def test_flat_gather_is_a_slice_only_within_the_rows(case, is_slice):
+    assert ("Gather" not in kinds(case)) == is_slice
+    check(case)
+
+
+def test_positions_that_are_not_transposed_are_no_mask():
+    body = """f = NonZero(keep) indices = Transpose<perm=[0,1]>(f)
+        y = GatherND(x, indices)"""
+    keep = [[False, True], [False, True]]
+    check(formula("", body, "float[2,2] x, bool[2,2] keep", inputs={"keep": keep}))
 
 
 @each(COLUMN, SELECTED, ASSIGNED)

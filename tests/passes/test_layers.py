@@ -64,6 +64,23 @@ def padded(name, pads, fill=0, mode="constant"):
         ),
         "ConvTranspose",
     ),
+    (
+        formula(
+            "rearranged_constant",
+            "t = Transpose(w) y = Mul(x, t)",
+            weights={"w": (4, 3)},
+        ),
+        "Mul",
+    ),
+    (
+        formula(
+            "rearranged_kernel",
+            'w = Transpose<perm=[3,2,0,1]>("conv.weight") y = Conv(x, w)',
+            IMAGE,
+            weights={"conv.weight": (2, 2, 2, 3)},
+        ),
+        "Conv",
+    ),
     (padded("zeros", [0, 0, 1, 1, 0, 0, 2, 1]), "Conv"),
     (padded("ones", [0, 0, 1, 1, 0, 0, 1, 1], fill=1), "Pad Conv"),
     (padded("reflected", [0, 0, 1, 1, 0, 0, 1, 1], mode="reflect"), "Pad Conv"),

@@ -52,6 +52,38 @@ STACK = case(
     ),
     (case("widened", "a = Cast<to=11>(x) b = Cast<to=1>(a) y = Relu(b)"), "Relu"),
     (case("truncated", "a = Cast<to=6>(x) y = Cast<to=1>(a)"), "Cast Cast"),
+    (
+        case("exponential_of_zeros", "s = Shape(x) z = ConstantOfShape(s) y = Exp(z)"),
+        "Full",
+    ),
+    (
+        case(
+            "and_with_all_true",
+            """s = Shape(x) t = ConstantOfShape<value=bool[1] {1}>(s) y = And(b, t)""",
+            x="float[N,4] x, bool[4] b",
+        ),
+        "Expand",
+    ),
+    (
+        case(
+            "written_broadcast",
+            "s = Shape(x) e = Expand(z, s) y = Sub(x, e)",
+            x="float[N,4] x, float[4] z",
+        ),
+        "Sub",
+    ),
+    (case("kept_axis", "a = ReduceMax<keepdims=0>(x, i1) y = Unsqueeze(a, i1)"), "Max"),
+    (
+        case("negations", "a = Less(x, zero) b = Not(a) y = Not(b)"),
+        "Less",
+    ),
+    (
+        case(
+            "adjacent_runs",
+            "a = Slice(x, i0, i1, i2) b = Slice(x, i1, i3, i2) y = Concat<axis=2>(a, b)",
+        ),
+        "Slice",
+    ),
     (case("reshapes", "a = Reshape(x, flat) y = Reshape(a, rows)"), "Reshape"),
     (case("copied_sizes", "a = Flatten<axis=2>(x) y = Reshape(a, copied)"), "Reshape"),
     (case("added_axis", "y = Reshape(x, copied)"), "Unsqueeze"),

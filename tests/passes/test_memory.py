@@ -2,8 +2,9 @@ import numpy as np
 import torch
 
 import onnx_import
+from onnx_import.ir.passes.memory import MIN_DEEP
 from tests.harness import Case, check, each, make_feeds, source_of
-from tests.passes.fusing import formula
+from tests.passes.fusing import formula, leaves, simplified
 
 NUMBERS = {f"block.{name}": np.float32([1.5]) for name in "abcd"}
 MOBILE = formula(
@@ -51,3 +52,21 @@ def test_nothing_that_is_read_again_changes_in_place():
     case = Case("", text, weights=MOBILE.weights)
     assert "inplace" not in source_of(case.proto())
     check(case)
+
+
+def deep(name, ending):
+    """Enough convolutions for a ReLU to work in place."""
+    body = " ".join(f"c{i + 1} = Conv(c{i}, w)" for i in range(MIN_DEEP))
+    body += f" c = Conv(c{MIN_DEEP}, w) r = Relu(c) {ending}"
+    swap = np.float32([[0, 1], [-1, 0]]).reshape(2, 2, 1, 1)
+    return formula(name, body, "float[N,2,3,3] c0", weights={"w": swap})
+
+
+@leaves(
+    (deep("one_reader", "y = Neg(r)"), "ActivationInPlace"),
+    (deep("second_reader", "y = Sub(r, c)"), ""),
+)
+def test_a_deep_network_rectifies_in_place_only_what_nothing_else_reads(case, expected):
+    check(case)
+    found = [type(node).__name__ for node in simplified(case.proto()).nodes]
+    assert [name for name in found if name.endswith("InPlace")] == expected

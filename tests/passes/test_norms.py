@@ -66,6 +66,15 @@ def groups(name, scale):
         "RMSNorm",
     ),
     (groups("groups", [1, 1]), "GroupNorm"),
+    (
+        case(
+            "one_group_per_channel",
+            "n = InstanceNormalization(x, ones, zeros) a = Mul(n, w) y = Add(a, b)",
+            (3, 1),
+            weights={"ones": np.ones(3, np.float32), "zeros": np.zeros(3, np.float32)},
+        ),
+        "GroupNorm",
+    ),
 )
 def test_fused(case, expected):
     assert_leaves(case, expected)

@@ -76,31 +76,38 @@ def test_floats_from_sizes(case, snapshot):
     assert module.to("meta")(torch.ones(2, 3, device="meta")).is_meta
 
 
-def test_sizes_as_bounds_and_signed_operands():
-    body = "c = Clip(x, zero, w) less = Sub(h, two) y = Mul(c, less)"
-    case = on_sizes("bounds", body, zero=0.0, two=2.0)
+@each(
+    on_sizes(
+        "bounds",
+        "c = Clip(x, zero, w) less = Sub(h, two) y = Mul(c, less)",
+        zero=0.0,
+        two=2.0,
+    )
+)
+def test_sizes_as_bounds_and_signed_operands(case):
     assert kinds(case) == ["Clip", "Mul"]
     check(case)
 
 
-@pytest.mark.parametrize("divisor", [3, -3])
-@pytest.mark.parametrize(
-    "ending",
-    [
-        """flip = Xor(below, negative) even = Equal(rest, zero) odd = Not(even)
+FLOOR_ENDINGS = {
+    "torchscript": """flip = Xor(below, negative) even = Equal(rest, zero) odd = Not(even)
         high = And(flip, odd) less = Sub(q, one) y = Where(high, less, q)""",
-        """flip = Equal(below, positive) odd = Cast<to=9>(rest) high = And(flip, odd)
-        step = Cast<to=7>(high) y = Sub(q, step)""",
-    ],
-    ids=["torchscript", "dynamo"],
-)
-def test_floor_division(ending, divisor):
+    "dynamo": """flip = Equal(below, positive) odd = Cast<to=9>(rest)
+        high = And(flip, odd) step = Cast<to=7>(high) y = Sub(q, step)""",
+}
+
+
+def floor_division(exporter, divisor):
     body = f"""q = Div(x, d) rest = Mod(x, d) below = Less(x, zero)
-        negative = Less(d, zero) positive = Greater(d, zero) {ending}"""
+        negative = Less(d, zero) positive = Greater(d, zero) {FLOOR_ENDINGS[exporter]}"""
     constants = {"dtype": "int64", "d": divisor, "zero": 0, "one": 1}
-    inputs = {"x": range(-7, 8)}
-    case = formula("floor", body, "int64[N] x", constants=constants, inputs=inputs)
-    assert (kinds(case) == ["FloorDiv"]) == (divisor > 0)
+    name, inputs = f"{exporter}_by_{divisor}", {"x": range(-7, 8)}
+    return formula(name, body, "int64[N] x", constants=constants, inputs=inputs)
+
+
+@each(*(floor_division(name, by) for name in FLOOR_ENDINGS for by in (3, -3)))
+def test_floor_division(case):
+    assert (kinds(case) == ["FloorDiv"]) == case.name.endswith("by_3")
     check(case)
 
 

@@ -73,21 +73,29 @@ def test_loading_imports_no_compiler(tmp_path):
     assert not {"torch._dynamo", "sympy", "onnx", "onnx_import"} & set(imported)
 
 
+def assert_near(actual, expected, share):
+    """Each output is off by less than this share of its own spread."""
+    for got, wanted in zip(actual, expected, strict=True):
+        assert got.shape == wanted.shape
+        assert (got.double() - wanted).abs().max() < share * wanted.double().std()
+
+
 @pytest.mark.parametrize(
     ("dtype", "tolerance"),
     [(torch.float64, 1e-4), (torch.bfloat16, 0.3), (torch.float16, 0.05)],
 )
 def test_follows_the_dtype(model, name, dtype, tolerance):
-    expected = [t.to(dtype) for t in leaves(model(*inputs(name)))]
+    expected = leaves(model(*inputs(name)))
     actual = leaves(model.to(dtype)(*inputs(name, dtype=dtype)))
-    torch.testing.assert_close(actual, expected, atol=tolerance, rtol=tolerance)
+    assert all(t.dtype is dtype for t in actual)
+    assert_near(actual, expected, tolerance)
 
 
 def test_runs_under_autocast(model, name):
     expected = leaves(model(*inputs(name)))
     with torch.autocast("cpu", torch.bfloat16):
         actual = leaves(model(*inputs(name)))
-    torch.testing.assert_close(actual, expected, atol=0.3, rtol=0.3, check_dtype=False)
+    assert_near(actual, expected, 0.3)
 
 
 def test_follows_the_device(model, name):

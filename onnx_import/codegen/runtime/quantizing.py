@@ -112,7 +112,8 @@ class FakeQuantize(Quantizer):
         # With tensors for bounds, two one-sided clamps are 4 times faster than clamp.
         steps = (x.float() / self.scale).clamp_min_(low - zero_point)
         steps = steps.clamp_max_(high - zero_point)
-        return (round_through(steps) * self.scale).to(x.dtype)
+        steps = round_through(steps).add_(0.0)  # integers have no -0.0
+        return (steps * self.scale).to(x.dtype)
 
 
 class QuantizedWeight(nn.Module):

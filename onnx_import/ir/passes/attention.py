@@ -15,6 +15,12 @@ from onnx_import.ir.nodes.fused import DotProductAttention
 from onnx_import.ir.nodes.matmul import MatMul
 from onnx_import.ir.nodes.reshape import Expand, Reshape, Transpose, Unsqueeze
 from onnx_import.ir.nodes.softmax import Softmax
+from onnx_import.ir.passes.broadcasts import (
+    are_declared_equal,
+    may_be_passed_unequal,
+    stays,
+)
+from onnx_import.ir.passes.hidden_keys import with_hidden_keys_cleared
 from onnx_import.ir.passes.masks import Mask
 from onnx_import.ir.passes.pattern import Match, Var, fuses, number_in, op
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
@@ -44,7 +50,7 @@ class _Scores:
 @fuses(RULES, op(MatMul, _rounded | _guarded, Var("value")))
 def attention(match: Match, rewriter: Rewriter) -> Replacement:
     value, rank = match.value, match.scores.rank
-    if not rank or rank < 2:
+    if not rank or rank < 2 or 0 in (value.shape or ()):
         return None
     scores = _read_scores(match.scores, rewriter)
     if scores is None:
@@ -155,15 +161,33 @@ def _with_masks(
     node: DotProductAttention, scores: _Scores, rewriter: Rewriter
 ) -> DotProductAttention | None:
     shape = scores.product.output.shape or ()
-    masks = [mask.plain(rewriter) for mask in scores.masks]
-    if not all(_fits(mask.value, shape) for mask in masks):
+    if not all(_may_fit(mask.value, shape) for mask in scores.masks):
         return None
-    effects = {mask: mask.effect(shape[-2:]) for mask in masks}
-    masks = [mask for mask in masks if effects[mask] != "nothing"]
-    if not masks:
-        return node
-    if len(masks) == 1 and effects[masks[0]] == "causal":
-        return node.replace(causal=True)
+    masks, choices, is_causal = [], [], False
+    for written in scores.masks:
+        mask = written.plain(rewriter)
+        effect = mask.effect(shape[-2:])
+        growth = _growth(mask.value, shape, node.value.dim(-2))
+        is_causal = is_causal or (effect == "causal" and growth[-2:] == [1, 1])
+        if effect is None:
+            # PyTorch checks a mask that it is given, so a doubt is not worth a line.
+            growth = [
+                dim
+                if dim != 1 and may_be_passed_unequal(own, dim, rewriter.graph)
+                else 1
+                for own, dim in zip(shape, growth)
+            ]
+        node = _grown(node, growth, rewriter)
+        if effect == "nothing":
+            continue
+        masks.append(mask)
+        if written.fill is not None:
+            choices.append(mask)
+    cleared = with_hidden_keys_cleared(node, choices, rewriter)
+    if cleared is None or not masks:
+        return cleared
+    if len(masks) == 1 and is_causal:
+        return cleared.replace(causal=True)
     total = masks[0].operand(node.query, rewriter)
     for mask in masks[1:]:
         total = total and _combined(total, mask, node.query, rewriter)
@@ -173,14 +197,33 @@ def _with_masks(
     if (rank := total.rank or 0) < 2 or rank == 3 < len(shape):
         leading = constant(list(range(2 - rank if rank < 2 else 1)))
         total = rewriter.add(Unsqueeze(x=total, axes=leading))
-    return node.replace(mask=total)
+    return cleared.replace(mask=total)
 
 
-def _fits(mask: Value, shape: tuple[Dim, ...]) -> bool:
-    """Whether the mask broadcasts to the scores, rather than they to it."""
+def _may_fit(mask: Value, shape: tuple[Dim, ...]) -> bool:
+    """Whether the mask may broadcast to the scores, rather than they to it."""
     if mask.shape is None or len(mask.shape) > len(shape):
         return False
     return all(own != 1 or dim == 1 for dim, own in zip(mask.shape[::-1], shape[::-1]))
+
+
+def _growth(mask: Value, shape: tuple[Dim, ...], values: Dim) -> list[Dim]:
+    """The mask's size on each axis where the scores may turn out to have 1; else 1."""
+    dims = (1,) * (len(shape) - (mask.rank or 0)) + (mask.shape or ())
+    growth = [1 if stays(own, dim) else dim for own, dim in zip(shape, dims)]
+    if are_declared_equal(values, shape[-1]):
+        growth[-1] = 1  # with more columns than values, the second product fails
+    return growth
+
+
+def _grown(
+    node: DotProductAttention, growth: list[Dim], rewriter: Rewriter
+) -> DotProductAttention:
+    """PyTorch broadcasts a mask to the scores, and never the scores to a mask."""
+    *rows, columns = growth
+    query = rewriter.add(Expand(x=node.query, shape=constant([*rows, 1])))
+    key = rewriter.add(Expand(x=node.key, shape=constant([columns, 1])))
+    return node.replace(query=query, key=key)
 
 
 def _combined(
@@ -203,7 +246,10 @@ def _combined(
 
 def _with_groups(node: DotProductAttention, rewriter: Rewriter) -> DotProductAttention:
     key, value = _unrepeated(node.key, rewriter), _unrepeated(node.value, rewriter)
-    if key is None or value is None or node.query.dim(1) == 1:
+    if key is None or value is None:
+        return node
+    heads, repeated = node.query.dim(1), node.key.dim(1)
+    if 1 in (heads, repeated) or may_be_passed_unequal(heads, repeated, rewriter.graph):
         return node
     return node.replace(key=key, value=value, grouped=True)
 
@@ -220,12 +266,12 @@ def _unrepeated(heads: Value, rewriter: Rewriter) -> Value | None:
         return None
     if copies is None or len(copies) != 5:
         return None
-    for old, new in zip(x.shape, copies[:2] + copies[3:]):
-        if old == 1 != new:
-            return None  # more than the heads is repeated
     asked = repeat.shape.dims if isinstance(repeat, Expand) else None
     for shape in (copies, asked):
         if shape and len(shape) == 5:
+            sizes = [(x.shape[0], shape[0]), *zip(x.shape[2:], shape[3:])]
+            if not all(stays(a, b) or are_declared_equal(a, b) for a, b in sizes):
+                continue  # more than the heads may be repeated
             if merge.shape.dims == [shape[0], shape[1] * shape[2], *shape[3:]]:
                 return x
     return None

@@ -19,6 +19,7 @@ from onnx_import.ir.nodes.fused import (
 from onnx_import.ir.nodes.indexing import GatherND, NonZero, ScatterElements, ScatterND
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Squeeze, Transpose
 from onnx_import.ir.nodes.slicing import Concat, Cut, Gather, Slice
+from onnx_import.ir.passes.broadcasts import are_declared_equal
 from onnx_import.ir.passes.layout import sliced
 from onnx_import.ir.passes.pattern import operand_orders
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
@@ -229,7 +230,7 @@ def gathered_slices(node: GatherND, rewriter: Rewriter) -> Replacement:
 def gathered_corner(node: Gather, rewriter: Rewriter) -> Replacement:
     """TorchScript writes `x[rows, columns]` as `x.flatten()[rows * width + columns]`.
 
-    A column past the end, an error in PyTorch, no longer reads from the next row.
+    A column past the end reads from the next row, so none may be possible.
     """
     flat, total = rewriter.local(node.x), rewriter.local(node.indices)
     if not isinstance(flat, Rearrangement) or not isinstance(total, Binary):
@@ -247,7 +248,12 @@ def gathered_corner(node: Gather, rewriter: Rewriter) -> Replacement:
         if scaled.b.dims != [x.shape[1]] or not cut or cut.step == INDEX:
             continue
         taken = _as_cut(rows, x, 0)
-        if taken and taken.step != INDEX and _are_crossed(rows, columns):
+        if not taken or taken.step == INDEX or not _are_crossed(rows, columns):
+            continue
+        # In the last row, such a column is out of range, which is an error.
+        to_end = taken.stop is None or are_declared_equal(taken.stop, x.shape[0])
+        has_last_row = to_end and taken.step == 1
+        if has_last_row or cut.stop is None or is_nonnegative(x.shape[1] - cut.stop):
             return _taken(x, [taken, cut], shape, rewriter)
     return None
 
@@ -264,7 +270,9 @@ def _are_crossed(rows: Value, columns: Value) -> bool:
 def _mask_behind(indices: Value, x: Value) -> Value | None:
     """The mask over the leading axes of `x` whose True positions `indices` lists."""
     moved = indices.producer
-    found = moved.x.producer if isinstance(moved, Transpose) else None
+    if not isinstance(moved, Transpose) or moved.perm not in (None, (1, 0)):
+        return None
+    found = moved.x.producer
     if not isinstance(found, NonZero) or found.x.dtype is not DType.BOOL:
         return None
     shape = found.x.shape

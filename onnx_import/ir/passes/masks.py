@@ -156,13 +156,16 @@ class Mask(NamedTuple):
         """Tells a mask that does "nothing" or is "causal" from any other."""
         if (found := triangle_in(self.value, sizes)) is None:
             return None
-        if self.fill is not None:
-            found = Triangle(*(0 if x == self.keeps else self.fill for x in found))
-        if found.lower != 0:
+        untouched = 0 if self.fill is None else self.keeps
+        if found.lower != untouched:
             return None
-        if found.upper == 0:
+        if found.upper == untouched:
             return "nothing"
-        return "causal" if found.upper <= HIDES else None
+        above = found.upper if self.fill is None else self.fill
+        return "causal" if above <= HIDES else None
+
+    def varies_by_query(self) -> bool:
+        return self.value.rank not in (0, 1) and self.value.dim(-2) != 1
 
     def operand(self, scores: Value, rewriter: Rewriter) -> Value | None:
         """The mask as attention takes it, unless a wholly masked row would change."""

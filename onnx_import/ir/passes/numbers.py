@@ -30,8 +30,16 @@ def number_operand(node: Binary, rewriter: Rewriter) -> Replacement:
         term = _term(other, sizes, MAX_DEPTH)
         if term is not None and sizes and _rounds_alike(term):
             if x.data or _term(x, [], MAX_DEPTH) is None:
-                return WithNumber(op=node.op, x=x, number=term, sizes=tuple(sizes))
+                op, term = _without_inverse_root(node.op, term)
+                return WithNumber(op=op, x=x, number=term, sizes=tuple(sizes))
     return None
+
+
+def _without_inverse_root(op: str, term: Term) -> tuple[str, Term]:
+    """A tensor can be divided by a size of 0, where Python's `pow` raises an error."""
+    if op in ("Mul", "Div") and term.op == "**" and term.number < 0:
+        return "Div" if op == "Mul" else "Mul", term._replace(number=-term.number)
+    return op, term
 
 
 @RULES.on(Clip)

@@ -14,4 +14,4 @@ from torch import Tensor, nn
 class Model(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         batch, length = x.shape
-        return x / (batch * length) * pow(length, -0.5) - batch / length
+        return x / (batch * length) / pow(length, 0.5) - batch / length
