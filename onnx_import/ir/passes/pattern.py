@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -204,6 +205,7 @@ def fuses(
 
     def register(function: Callable[[Match, Rewriter], Replacement]) -> Any:
         @rules.on(*pattern.kinds())
+        @functools.wraps(function)
         def apply(root: Node, rewriter: Rewriter) -> Replacement:
             if not root.output.dtype.is_trainable:
                 return None

@@ -1,0 +1,36 @@
+"""The differences that docs/fusion.md lists under "Where results differ"."""
+
+import numpy as np
+
+
+def operators_of(model):
+    return {node.op_type for node in model.graph.node}
+
+
+def has_empty(arrays):
+    return any(array.size == 0 for array in arrays)
+
+
+def is_documented(model, feed, wanted, error):
+    """Whether `error` is one that fusion may cause, where onnxruntime gives `wanted`."""
+    operators, is_empty = operators_of(model), has_empty([*feed.values(), *wanted])
+    is_about_nan = "nan location mismatch" in str(error)
+    if {"Softmax", "MatMul"} <= operators:
+        if is_about_nan and (is_empty or "IsNaN" in operators):
+            return True
+        if is_about_nan and {"Concat", "Where"} <= operators:
+            return any(np.isnan(array).any() for array in wanted)
+        broadcasts = any(1 in array.shape[:-2] for array in feed.values())
+        if isinstance(error, AssertionError) and has_empty(wanted) and broadcasts:
+            return True
+    if {"Pad", "Conv"} <= operators and is_empty:
+        return isinstance(error, RuntimeError)
+    if operators & {"GatherND", "ScatterND"} and is_empty:
+        return isinstance(error, IndexError) or has_empty(wanted)
+    if isinstance(error, ZeroDivisionError):
+        return is_empty and "Shape" in operators
+    if "QuantizeLinear" in operators and is_about_nan:
+        return any(np.isnan(array).any() for array in feed.values())
+    if "ReduceMean" in operators and is_about_nan:
+        return not all(np.isfinite(array).any() for array in wanted)
+    return False
