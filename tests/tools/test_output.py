@@ -2,12 +2,16 @@ import errno
 import json
 import os
 import pickle
+import re
 import shutil
 import stat
 import subprocess
 import sys
+import tempfile
 import threading
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -270,6 +274,29 @@ def test_a_loaded_model_is_independent_of_its_file(tmp_path):
     assert torch.equal(model(x), before)
     assert not torch.equal(type(model).from_pretrained()(x), before)
     assert {weight.data_ptr() % 64 for weight in model.parameters()} == {0}
+
+
+def test_the_generated_file_names_the_safetensors_that_it_needs(tmp_path):
+    settings = tomllib.loads((EXAMPLES.parent / "pyproject.toml").read_text())
+    source = onnx_import.generate(mlp(), tmp_path).read_text()
+    (needed,) = re.findall(r"safetensors>=\S+", source)
+    assert needed in settings["project"]["optional-dependencies"]["torch"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_load_keeps_no_mapping_that_would_stop_windows_deleting(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    model = onnx_import.load(mlp())
+    assert str(tmp_path) not in Path("/proc/self/maps").read_text()
+    assert model(torch.ones(1, 4)).isfinite().all() and not os.listdir(tmp_path)
+
+
+def test_files_are_staged_with_the_access_of_their_folder(tmp_path):
+    def compare():
+        (staging,) = filter(Path.is_dir, (tmp_path / "out").iterdir())
+        assert staging.stat().st_mode == staging.parent.stat().st_mode
+
+    write_output(while_writing(compare), tmp_path / "out", "model")
 
 
 def test_options_are_recorded_as_text(tmp_path):
