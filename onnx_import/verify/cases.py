@@ -11,11 +11,15 @@ from typing import Any
 import numpy as np
 
 from onnx_import import protos
+from onnx_import.ir.dtypes import DType
 from onnx_import.ir.load import ModelFile
 from onnx_import.verify.compare import arrays_in, is_identical
-from onnx_import.verify.inputs import InputMaker, Style
+from onnx_import.verify.decoder import Decoder, find_decoder
+from onnx_import.verify.decoding import prompt_feed, step_feed
+from onnx_import.verify.inputs import InputMaker, Shapes, Style
 from onnx_import.verify.oracle import Feed, Rejected, Run
 from onnx_import.verify.sizes import Dimensions, Sizes
+from onnx_import.verify.variations import varied
 
 _RANDOM = {
     *("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"),
@@ -25,19 +29,25 @@ _MOST_NOISE_SETTINGS = 4
 _MOST_DULL_RUNS = 4
 _FAINT = 1e-3
 _SOFTNESS = 0.05
+_MOST_SHOWN_VALUES = 4
 
 
 @dataclass(frozen=True)
 class Case:
     feed: Feed
     expected: dict[str, Any]
-    is_soft: bool = False
+    remark: str = ""  # what sets it apart from the plain cases
+    is_undersized: bool = False  # the oracle runs it only without its guards
 
     def __str__(self) -> str:
         shown = [f"{name} {_outline(value)}" for name, value in self.feed.items()]
         if len(shown) > 6:
             shown[5:] = [f"and {len(shown) - 5} more"]
-        return (", ".join(shown) or "none") + ", with small values" * self.is_soft
+        return ", ".join(filter(None, [*(shown or ["none"]), self.remark]))
+
+    def listing(self) -> list[str]:
+        """A line for each input, with its type and the range of its values."""
+        return [f"  {name}: {_details(value)}" for name, value in self.feed.items()]
 
     @property
     def size(self) -> int:
@@ -47,6 +57,11 @@ class Case:
     def has_numbers(self) -> bool:
         arrays = [array for array in arrays_in(self.expected) if array.size]
         return not arrays or any((array == array).any() for array in arrays)
+
+    @property
+    def is_empty(self) -> bool:
+        arrays = list(arrays_in(self.expected))
+        return bool(arrays and self.size) and not any(array.size for array in arrays)
 
     @property
     def is_faint(self) -> bool:
@@ -75,6 +90,18 @@ def _outline(value: Any) -> str:
     return f"= {value.item()!r}" if value.ndim == 0 else str(list(value.shape))
 
 
+def _details(value: Any) -> str:
+    if not isinstance(value, np.ndarray):
+        return _outline(value)
+    kind = f"{DType.of(value.dtype)} {list(value.shape)}"
+    if not value.size:
+        return kind
+    if value.size <= _MOST_SHOWN_VALUES or value.dtype.kind not in "fiub":
+        shown = ", ".join(map(str, value.flat[:_MOST_SHOWN_VALUES]))
+        return f"{kind} = {shown}{', ...' if value.size > _MOST_SHOWN_VALUES else ''}"
+    return f"{kind}, from {value.min():.4g} to {value.max():.4g}"
+
+
 def random_operators(file: ModelFile) -> list[str]:
     constants = protos.constants(file.proto)
 
@@ -99,7 +126,10 @@ class CaseFinder:
 
     def __init__(self, file: ModelFile, run: Run, dims: Mapping[str, int]) -> None:
         self._run = run
-        self._dimensions = Dimensions(protos.fed_inputs(file.proto), dims)
+        self._decoder = find_decoder(file.proto)
+        known = self._decoder.head_size if self._decoder else {}
+        self._dimensions = Dimensions(protos.fed_inputs(file.proto), {**known, **dims})
+        self._accepted: list[tuple[Shapes, Style, bool]] = []
         self._maker = InputMaker(file)
         self._is_random = bool(random_operators(file))
         self._settings: Feed = {}
@@ -113,11 +143,38 @@ class CaseFinder:
         first, sizes, batch, style = found
         if self._is_random:
             first = self._without_noise(first)
+        self._accepted.append((self._dimensions.shapes(sizes), style, False))
         cases = [first, *self._second(first, sizes, batch, style)]
         cases += self._softer(cases[-1])
         if self._maker.has_switches and (flipped := self._search(flipped=True)):
-            cases.append(flipped[0])
+            case, sizes, _, style = flipped
+            self._accepted.append((self._dimensions.shapes(sizes), style, True))
+            cases.append(case)
+        if self._decoder:
+            cases += list(self._decoding(self._decoder, cases))
         return cases
+
+    def variations(self) -> Iterator[Case]:
+        """Endless other values at the sizes that were found, not yet run."""
+        rng = np.random.default_rng(0)
+        for number in itertools.count():
+            shapes, style, flipped = self._accepted[rng.integers(len(self._accepted))]
+            feed = self._maker.feed(shapes, style, flipped=flipped, draw=number + 1)
+            feed = varied(feed, self._maker, number) | self._settings
+            yield Case(feed, {}, "with values that reach more layers")
+
+    def _decoding(self, decoder: Decoder, cases: list[Case]) -> Iterator[Case]:
+        # Beside a cache, GroupQueryAttention takes either a batch or several tokens.
+        longest = max(cases, key=lambda case: case.feed[decoder.tokens].shape[1])
+        remark = "with an empty cache"
+        try:
+            feed = prompt_feed(decoder, longest.feed)
+            yield (prompt := Case(feed, self._run(feed), remark))
+            remark = "as a decoding step"
+            feed = step_feed(decoder, prompt.feed, prompt.expected)
+            yield Case(feed, self._run(feed), remark)
+        except Rejected as error:
+            self.notes.append(f"the oracle rejects a call {remark} ({error}).")
 
     def _attempt(
         self, sizes: Sizes, style: Style, flipped: bool = False
@@ -156,8 +213,9 @@ class CaseFinder:
                 return True
             return False
 
-        varied = self._dimensions.varied(sizes, batch, accepts)
-        if stuck := [f"{n}={size}" for n, size in varied.items() if size == sizes[n]]:
+        other = self._dimensions.varied(sizes, batch, accepts)
+        self._accepted.append((self._dimensions.shapes(other), style, False))
+        if stuck := [f"{n}={size}" for n, size in other.items() if size == sizes[n]]:
             self.notes.append(
                 f"only one size was found that the model accepts for {', '.join(stuck)}. "
                 "Try another with --dim."
@@ -178,7 +236,9 @@ class CaseFinder:
         with contextlib.suppress(Rejected):
             if (
                 softened
-                and (soft := Case(feed, self._run(feed), is_soft=True)).is_telling
+                and (
+                    soft := Case(feed, self._run(feed), "with small values")
+                ).is_telling
             ):
                 return [soft]
         return []

@@ -13,12 +13,12 @@ from typing import Any
 from onnx_import.ir.load import ModelFile
 from onnx_import.options import Options
 from onnx_import.output.folder import OutputPaths
-from onnx_import.verify import stored
-from onnx_import.verify.cases import Case, CaseFinder, random_operators
+from onnx_import.verify.cases import Case, random_operators
 from onnx_import.verify.compare import compare, is_identical
 from onnx_import.verify.diagnose import Diagnosis
+from onnx_import.verify.expectations import expectations
 from onnx_import.verify.generated import Generated, GeneratedFault
-from onnx_import.verify.oracle import ONNXRUNTIME, REFERENCE, Feed, Rejected, Runtime
+from onnx_import.verify.oracle import ONNXRUNTIME, Rejected, Runtime
 from onnx_import.verify.precision import Precision
 from onnx_import.verify.report import (
     CannotCheck,
@@ -48,7 +48,7 @@ def verify(
         outputs = [value.name for value in file.proto.graph.output]
         try:
             model = Generated(paths.source, options.class_name, outputs)
-            runtime, cases = _expectations(file, inputs, dims or {}, report)
+            runtime, cases = expectations(file, inputs, dims or {}, report)
             _Judge(file, runtime, cases, diagnosis, report).judge(model)
         except CannotCheck as obstacle:
             report.obstacles.append(str(obstacle))
@@ -59,72 +59,6 @@ def verify(
         elif diagnosis.is_edited:
             report.notes.append(f"{paths.source} was edited after it was generated.")
     return report
-
-
-def _expectations(
-    file: ModelFile, inputs: Path | None, dims: Mapping[str, int], report: Report
-) -> tuple[Runtime | None, list[Case]]:
-    """Cases from the best oracle there is; the runtime is None for stored outputs."""
-    feed = stored.read_inputs(inputs, file.proto) if inputs else None
-    try:
-        report.oracle = ONNXRUNTIME.name
-        return ONNXRUNTIME, _cases(ONNXRUNTIME, file, feed, dims, report)
-    except CannotCheck as obstacle:
-        outputs = stored.read_outputs(inputs, file.proto) if inputs else None
-        if feed is not None and outputs:
-            report.oracle = f"the one stored in {inputs}"
-            report.notes.append(f"{obstacle} The stored outputs stand in.")
-            return None, [Case(feed, outputs)]
-        if not isinstance(obstacle, _CannotLoad):
-            raise
-        reason = str(obstacle)
-    try:
-        cases = _cases(REFERENCE, file, feed, dims, report)
-    except _CannotLoad as obstacle:
-        raise CannotCheck(
-            f"{reason} {obstacle} Give --inputs a test_data_set folder with outputs."
-        ) from None
-    report.oracle = f"{REFERENCE.name}, the fallback oracle"
-    report.notes.append(
-        f"{reason} {REFERENCE.name} stands in, which is wrong on some operators."
-    )
-    return REFERENCE, cases
-
-
-class _CannotLoad(CannotCheck):
-    """A runtime refuses the model itself, whatever the inputs."""
-
-
-def _cases(
-    runtime: Runtime,
-    file: ModelFile,
-    feed: Feed | None,
-    dims: Mapping[str, int],
-    report: Report,
-) -> list[Case]:
-    with contextlib.ExitStack() as stack:
-        try:
-            run = stack.enter_context(runtime.open(file))
-        except Rejected as error:
-            raise _CannotLoad(
-                f"{runtime.name} cannot load the model ({error})."
-            ) from None
-        try:
-            if feed is not None:
-                return [Case(feed, run(feed))]
-            finder = CaseFinder(file, run, dims)
-            cases = finder.find()
-        except Rejected as error:
-            if feed is not None:
-                raise CannotCheck(
-                    f"{runtime.name} rejects the inputs ({error})."
-                ) from None
-            raise CannotCheck(
-                f"no inputs were found that {runtime.name} accepts ({error}). "
-                "Give sizes with --dim, or values with --inputs."
-            ) from None
-    report.notes += finder.notes
-    return cases
 
 
 class _Judge:
@@ -142,25 +76,58 @@ class _Judge:
         self._random_operators = random_operators(file)
 
     def judge(self, model: Generated) -> None:
-        failures, tolerance = [], self._precision.tolerance
+        failures: list[tuple[Case, list[str], list[str]]] = []
         for index, case in enumerate(self._cases):
+            results, errors = self._case(index, model)
+            self._report.cases.append(CaseResult(str(case), results))
+            if wrong := [r.name for r in results if r.verdict is Verdict.MISMATCH]:
+                failures.append((case, wrong, errors))
+        if not any(case.has_numbers for case in self._cases):
+            self._obstacle("the outputs are all NaN on these inputs. Give --inputs.")
+        if all(case.is_empty for case in self._cases):
+            self._obstacle("the outputs are all empty on these inputs. Give --inputs.")
+        if not failures:
+            return
+        # The search keeps every value in memory, so take the smallest inputs.
+        case, wrong, errors = min(failures, key=lambda failure: failure[0].size)
+        if case.feed:
+            self._report.faults += ["It fails on these inputs:", *case.listing()]
+        self._report.faults += errors
+        if self._runtime and not errors:
+            self._report.faults += self._diagnosis.first_wrong_node(
+                model, self._runtime, case, wrong, self._precision.tolerance
+            )
+
+    def _case(
+        self, index: int, model: Generated
+    ) -> tuple[list[OutputResult], list[str]]:
+        """The verdict on each output, and the error if the code raises one."""
+        case, errors = self._cases[index], []
+        try:
             actual = model(case.feed)
+        except GeneratedFault as fault:
+            errors.append(str(fault))
+            results = [
+                OutputResult(name, Verdict.MISMATCH, "the code raises an error")
+                for name in case.expected
+            ]
+        else:
+            tolerance = self._precision.tolerance
             edited = self._diagnosis.changed_outputs(model, case, tolerance)
             results = [
                 self._output(index, name, actual[name], name in edited)
                 for name in case.expected
             ]
-            self._report.cases.append(CaseResult(str(case), results))
-            if wrong := [r.name for r in results if r.verdict is Verdict.MISMATCH]:
-                failures.append((case, wrong))
-        if not any(case.has_numbers for case in self._cases):
-            self._obstacle("the outputs are all NaN on these inputs. Give --inputs.")
-        if failures and self._runtime:
-            # The search keeps every value in memory, so take the smallest inputs.
-            case, wrong = min(failures, key=lambda failure: failure[0].size)
-            self._report.faults += self._diagnosis.first_wrong_node(
-                model, self._runtime, case, wrong, tolerance
+        if case.is_undersized and any(r.verdict is Verdict.MISMATCH for r in results):
+            self._obstacle(
+                "these sizes are too small for the model: a window does not fit its "
+                "input, or a tensor is empty. Give larger ones with --dim."
             )
+            results = [
+                dataclasses.replace(r, verdict=min(r.verdict, Verdict.UNCHECKED))
+                for r in results
+            ]
+        return results, errors
 
     def _output(self, index: int, name: str, actual: Any, edited: bool) -> OutputResult:
         expected, tolerance = (

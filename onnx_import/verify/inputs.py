@@ -35,6 +35,7 @@ _LOOKUPS = {
     "ScatterElements": {1: 0},
     "EmbedLayerNormalization": {0: 2, 1: 4, 8: 3},
 }
+_COMPARISONS = {"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
 _WORDS = ["the", "Quick", "brown fox", "12", "über"]
 _SEQUENCE_LENGTH = 3
 _MOST_SETTING_SIZE = 16  # a larger input is data, not counts or sizes
@@ -68,11 +69,13 @@ class InputMaker:
         """Whether a single value, such as a sample rate, may choose between branches."""
         return bool(self._switches)
 
-    def feed(self, shapes: Shapes, style: Style, *, flipped: bool = False) -> Feed:
+    def feed(
+        self, shapes: Shapes, style: Style, *, flipped: bool = False, draw: int = 0
+    ) -> Feed:
         feed = {}
         for value in self._inputs:
             shape = shapes[value.name]
-            seed = zlib.crc32(value.name.encode())
+            seed = zlib.crc32(value.name.encode(), draw)
             rng = np.random.default_rng([seed, *shape])
             feed[value.name] = self._value(value.name, value.type, shapes, style, rng)
             if value.name in self._switches:
@@ -127,7 +130,7 @@ class InputMaker:
         if dtype.is_integer:
             return self._integers(name, dtype, shapes, style, rng)
         is_setting = math.prod(shape) <= _MOST_SETTING_SIZE
-        if is_setting and ("Div", 1) in ((n.op_type, i) for n, i in self._uses(name)):
+        if is_setting and self.is_divisor(name):
             return rng.uniform(0.8, 1.25, shape)  # a speed near 0 never finishes
         if style is not Style.WIDE:
             return rng.uniform(0.1, 0.9, shape)
@@ -159,6 +162,20 @@ class InputMaker:
         if math.prod(shape) > _MOST_SETTING_SIZE:
             return rng.integers(1, min(256, most), shape)
         return np.resize(rng.permutation(np.arange(1, min(5, most))), shape)
+
+    def is_divisor(self, name: str) -> bool:
+        return ("Div", 1) in ((node.op_type, i) for node, i in self._uses(name))
+
+    def compared_with(self, name: str) -> list[float]:
+        """The least and the greatest of each constant that the input is held against."""
+        bounds = []
+        for node, position in self._uses(name):
+            if node.op_type in _COMPARISONS:
+                other = self._constants.get(node.input[1 - position])
+                if other is not None and math.prod(other.dims):
+                    values = self._file.tensor(other).read()
+                    bounds += [float(values.min()), float(values.max())]
+        return bounds
 
     def _uses(self, name: str) -> Iterator[tuple[onnx.NodeProto, int]]:
         """Each node that receives the input's values, and at which position."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import tempfile
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +22,9 @@ from onnx_import.verify.runnable import write_runnable
 
 Feed = dict[str, Any]
 Run = Callable[[Feed], dict[str, Any]]  # values by name, in and out
+
+_LEAST_PATIENCE = 60.0  # seconds
+_PATIENCE = 100  # times the first run
 
 
 class Rejected(Exception):
@@ -43,7 +48,25 @@ def _start_onnxruntime(path: Path, model: onnx.ModelProto) -> Run:
         path, options, providers=["CPUExecutionProvider"]
     )
     names = [output.name for output in session.get_outputs()]
-    return lambda feed: dict(zip(names, session.run(names, feed)))
+    limit = threading.TIMEOUT_MAX
+
+    def run(feed: Feed) -> dict[str, Any]:
+        """Odd values can keep a Loop from ending, so later runs have a time limit."""
+        nonlocal limit
+        settings = onnxruntime.RunOptions()
+        settings.log_severity_level = 4
+        timer = threading.Timer(limit, setattr, (settings, "terminate", True))
+        start = time.monotonic()
+        timer.start()
+        try:
+            values = session.run(names, feed, settings)
+        finally:
+            timer.cancel()
+        if limit == threading.TIMEOUT_MAX:
+            limit = max(_LEAST_PATIENCE, _PATIENCE * (time.monotonic() - start))
+        return dict(zip(names, values))
+
+    return run
 
 
 def _start_reference(path: Path, model: onnx.ModelProto) -> Run:
@@ -65,11 +88,12 @@ class Runtime:
         *,
         expose: Sequence[str] = (),
         disturb: Callable[[Array], Array] | None = None,
+        edit: Callable[[onnx.ModelProto], None] | None = None,
     ) -> Iterator[Run]:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             try:
                 path = write_runnable(
-                    file, Path(folder), expose=expose, disturb=disturb
+                    file, Path(folder), expose=expose, disturb=disturb, edit=edit
                 )
             except OSError as error:
                 raise CannotCheck(

@@ -38,6 +38,7 @@ class CaseResult:
 class Report:
     oracle: str = ""
     cases: list[CaseResult] = field(default_factory=list)
+    reach: str = ""  # how many layers the outputs were shown to depend on
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # each one is a mismatch
     obstacles: list[str] = field(default_factory=list)  # each one rules out a pass
@@ -56,6 +57,8 @@ class Report:
         for case in self.cases:
             lines.append(f"Inputs: {case.inputs}")
             lines += [f"  {o.name}: {o.verdict}, {o.detail}" for o in case.outputs]
+        if self.reach:
+            lines.append(self.reach)
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
 
     def conclusion(self) -> str:

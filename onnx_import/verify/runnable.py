@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import ModelProto, TensorProto, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, numpy_helper
 from onnx.external_data_helper import set_external_data
 
 from onnx_import import protos
@@ -40,11 +40,12 @@ def write_runnable(
     *,
     expose: Sequence[str] = (),
     disturb: Callable[[Array], Array] | None = None,
+    edit: Callable[[ModelProto], None] | None = None,
 ) -> Path:
     """Save the copy in `folder`, with `expose` as further outputs.
 
     External data is read through the loader, whose path rules differ from the oracles'.
-    `disturb` is applied to every float weight.
+    `disturb` is applied to every float weight, and `edit` may add nodes to the copy.
     """
     model = ModelProto()
     model.CopyFrom(file.proto)
@@ -54,6 +55,8 @@ def write_runnable(
             model.graph.output.add(name=name)
     _use_oldest_versions(model)
     _make_weights_unsigned(model, file)
+    if edit:
+        edit(model)
     _store_tensors(model, file, folder / "model.data", disturb)
     (folder / "model.onnx").write_bytes(model.SerializeToString())
     return folder / "model.onnx"
@@ -78,11 +81,19 @@ def _use_oldest_versions(model: ModelProto) -> None:
     model.ir_version = min(model.ir_version, max(needed, 10))
 
 
-def _make_weights_unsigned(model: ModelProto, file: ModelFile) -> None:
-    """On x86 without VNNI, onnxruntime's uint8 by int8 products saturate at 16 bits.
+def rewrite_notes(model: ModelProto) -> list[str]:
+    """Where onnxruntime may give other values for the file than for the copy."""
+    if not any(_mixed_products(model)):
+        return []
+    return [
+        "the oracle ran a copy of the model that was rewritten for this CPU, with int8 "
+        "weights stored as uint8. The meaning is the same, but on x86 without VNNI "
+        "onnxruntime saturates on the original file and gives other values."
+    ]
 
-    Adding 128 to a weight and to its zero point selects the exact uint8 kernel.
-    """
+
+def _mixed_products(model: ModelProto) -> Iterator[tuple[NodeProto, int, int]]:
+    """Each uint8 by int8 product, with the positions of its weight and zero point."""
     constants = protos.constants(model)
     unsigned = {n for n, t in constants.items() if t.data_type == TensorProto.UINT8}
     for value in model.graph.input:
@@ -92,6 +103,28 @@ def _make_weights_unsigned(model: ModelProto, file: ModelFile) -> None:
     for node in nodes:
         if node.op_type == "DynamicQuantizeLinear":
             unsigned.update(node.output)
+    for node in nodes:
+        for weight, zero, activation_zero in _INTEGER_PRODUCTS.get(node.op_type, ()):
+            names = _padded_inputs(node, zero)
+            stored = constants.get(names[weight])
+            if stored is None or stored.data_type != TensorProto.INT8:
+                continue
+            if names[zero] and names[zero] not in constants:
+                continue
+            if activation_zero is None or {names[0], names[activation_zero]} & unsigned:
+                yield node, weight, zero
+
+
+def _padded_inputs(node: NodeProto, last: int) -> list[str]:
+    return [*node.input, *[""] * (last + 1 - len(node.input))]
+
+
+def _make_weights_unsigned(model: ModelProto, file: ModelFile) -> None:
+    """On x86 without VNNI, onnxruntime's uint8 by int8 products saturate at 16 bits.
+
+    Adding 128 to a weight and to its zero point selects the exact uint8 kernel.
+    """
+    constants = protos.constants(model)
 
     def shifted(name: str) -> str:
         values = file.tensor(constants[name]).read() if name else np.array(0, np.int8)
@@ -101,20 +134,10 @@ def _make_weights_unsigned(model: ModelProto, file: ModelFile) -> None:
         model.ir_version = max(model.ir_version, 4)  # initializers need not be inputs
         return new_name
 
-    for node in nodes:
-        for weight, zero, activation_zero in _INTEGER_PRODUCTS.get(node.op_type, ()):
-            names = [*node.input, *[""] * (zero + 1 - len(node.input))]
-            stored = constants.get(names[weight])
-            if stored is None or stored.data_type != TensorProto.INT8:
-                continue
-            if names[zero] and names[zero] not in constants:
-                continue
-            if activation_zero is None or {names[0], names[activation_zero]} & unsigned:
-                names[weight], names[zero] = (
-                    shifted(names[weight]),
-                    shifted(names[zero]),
-                )
-                node.input[:] = names
+    for node, weight, zero in _mixed_products(model):
+        names = _padded_inputs(node, zero)
+        names[weight], names[zero] = shifted(names[weight]), shifted(names[zero])
+        node.input[:] = names
 
 
 def _store_tensors(

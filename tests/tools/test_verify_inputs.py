@@ -16,7 +16,7 @@ def find(proto, **dims):
     file = load_model(proto)
     with ONNXRUNTIME.open(file) as run:
         finder = CaseFinder(file, run, dims)
-        return [case.feed for case in finder.find() if not case.is_soft], finder.notes
+        return [case.feed for case in finder.find() if not case.remark], finder.notes
 
 
 def test_every_dimension_takes_two_sizes():
