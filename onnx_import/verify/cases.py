@@ -129,7 +129,7 @@ class CaseFinder:
         self._decoder = find_decoder(file.proto)
         known = self._decoder.head_size if self._decoder else {}
         self._dimensions = Dimensions(protos.fed_inputs(file.proto), {**known, **dims})
-        self._accepted: list[tuple[Shapes, Style, bool]] = []
+        self._templates: list[tuple[Shapes, Style, bool]] = []  # for the variations
         self._maker = InputMaker(file)
         self._is_random = bool(random_operators(file))
         self._settings: Feed = {}
@@ -143,22 +143,22 @@ class CaseFinder:
         first, sizes, batch, style = found
         if self._is_random:
             first = self._without_noise(first)
-        self._accepted.append((self._dimensions.shapes(sizes), style, False))
+        self._templates.append((self._dimensions.shapes(sizes), style, False))
         cases = [first, *self._second(first, sizes, batch, style)]
         cases += self._softer(cases[-1])
         if self._maker.has_switches and (flipped := self._search(flipped=True)):
             case, sizes, _, style = flipped
-            self._accepted.append((self._dimensions.shapes(sizes), style, True))
+            self._templates.append((self._dimensions.shapes(sizes), style, True))
             cases.append(case)
         if self._decoder:
             cases += list(self._decoding(self._decoder, cases))
         return cases
 
     def variations(self) -> Iterator[Case]:
-        """Endless other values at the sizes that were found, not yet run."""
+        """Endless other values at the sizes that were found and longer ones, not yet run."""
         rng = np.random.default_rng(0)
         for number in itertools.count():
-            shapes, style, flipped = self._accepted[rng.integers(len(self._accepted))]
+            shapes, style, flipped = self._templates[rng.integers(len(self._templates))]
             feed = self._maker.feed(shapes, style, flipped=flipped, draw=number + 1)
             feed = varied(feed, self._maker, number) | self._settings
             yield Case(feed, {}, "with values that reach more layers")
@@ -214,7 +214,8 @@ class CaseFinder:
             return False
 
         other = self._dimensions.varied(sizes, batch, accepts)
-        self._accepted.append((self._dimensions.shapes(other), style, False))
+        for template in (other, self._dimensions.lengthened(other, batch)):
+            self._templates.append((self._dimensions.shapes(template), style, False))
         if stuck := [f"{n}={size}" for n, size in other.items() if size == sizes[n]]:
             self.notes.append(
                 f"only one size was found that the model accepts for {', '.join(stuck)}. "

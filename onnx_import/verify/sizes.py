@@ -23,6 +23,7 @@ _LENGTHS = (12, 64, 48, 32, 96, 128, 224, 256, 512, 576, 640, 1024, 4000, 16000)
 _SMALL_LENGTHS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 16)
 _LEAST_IMAGE_SIDE = 32
 _MOST_ELEMENTS = 1 << 23
+_MOST_LENGTHENED_ELEMENTS = 1 << 14
 _MOST_VARIED_ALONE = 8
 _UNKNOWN_RANK = 2
 
@@ -55,6 +56,11 @@ class Dimensions:
             if name not in fixed and (terms := self._terms(name))
         }
         terms = [t for ts in self._sums.values() for t in ts if not t.isdecimal()]
+        self._has_only_signals = all(
+            _is_signal(value)
+            for value in inputs
+            if any(isinstance(size, str) for size in self._shapes[value.name][1:])
+        )
         self.free = [
             name
             for name in dict.fromkeys([*self.names, *terms])
@@ -115,8 +121,19 @@ class Dimensions:
         guesses = [named or leading, named | first_dynamic, named]
         return [[name for name in self.free if name in guess] for guess in guesses]
 
-    def _fits(self, sizes: Sizes) -> bool:
-        return sum(map(math.prod, self.shapes(sizes).values())) <= _MOST_ELEMENTS
+    def _fits(self, sizes: Sizes, most: int = _MOST_ELEMENTS) -> bool:
+        return sum(map(math.prod, self.shapes(sizes).values())) <= most
+
+    def lengthened(self, sizes: Sizes, batch: list[str]) -> Sizes:
+        """A signal that pads to a single frame leaves the layers across frames idle.
+
+        Tokens stay few, because each of them costs a row of logits.
+        """
+        for length in reversed(_LENGTHS if self._has_only_signals else ()):
+            trial = {n: s if n in batch else max(s, length) for n, s in sizes.items()}
+            if self._fits(trial, _MOST_LENGTHENED_ELEMENTS):
+                return trial
+        return sizes
 
     def varied(
         self, first: Sizes, batch: list[str], accepts: Callable[[Sizes], bool]
@@ -149,6 +166,11 @@ class Dimensions:
             if sizes[name] == first[name] or is_shared:
                 change([name], choices(name))
         return sizes
+
+
+def _is_signal(value: onnx.ValueInfoProto) -> bool:
+    floats = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16, onnx.TensorProto.DOUBLE)
+    return value.type.tensor_type.elem_type in floats
 
 
 def _declared_shape(value: onnx.ValueInfoProto) -> list[int | str]:
