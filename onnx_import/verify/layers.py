@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper
 
@@ -37,34 +38,47 @@ class Gate:
         return f"onnx_import.gate.{self.graph}.{self.node}.{self.is_at_input:d}"
 
 
+class Weight(NamedTuple):
+    size: int = 0
+    name: str = ""  # as it is stored
+
+
 @dataclass(frozen=True)
 class Layer:
     name: str
     operator: str
-    size: int  # of its largest weight
+    weight: Weight  # its largest
     gates: tuple[Gate, ...]  # one leaves the bias alone, and another removes it too
+
+    @property
+    def is_in_subgraph(self) -> bool:
+        return self.gates[0].graph > 0
 
 
 def weighted_layers(model: ModelProto) -> list[Layer]:
     """Those whose values lead to an output, largest first."""
-    sizes, constants = _weight_sizes(model), protos.constants(model)
+    weights, constants = _weights(model), protos.constants(model)
     live = {name for node in _live_nodes(model.graph) for name in node.output if name}
     layers = []
     for number, graph in enumerate(protos.all_graphs(model)):
         bias_adds = {
             value: index
             for index, node in enumerate(graph.node)
-            if node.op_type == "Add" and any(name in sizes for name in node.input)
+            if node.op_type == "Add" and any(name in weights for name in node.input)
             for value in node.input
         }
         for index, node in enumerate(graph.node):
-            size = max((sizes.get(name, 0) for name in node.input), default=0)
+            weight = max([Weight(), *(weights[n] for n in node.input if n in weights)])
             is_layer = _LAYERS.fullmatch(node.op_type) or (
                 node.op_type == "Gather"
                 and _is_embedding(constants.get(node.input[0]))
-                and node.input[1] not in sizes
+                and node.input[1] not in weights
             )
-            if not is_layer or size < _LEAST_WEIGHTS or live.isdisjoint(node.output):
+            if (
+                not is_layer
+                or weight.size < _LEAST_WEIGHTS
+                or live.isdisjoint(node.output)
+            ):
                 continue
             gates = [Gate(number, index)]
             if node.op_type in _WITH_BIAS and any(node.input[2:]):
@@ -72,8 +86,8 @@ def weighted_layers(model: ModelProto) -> list[Layer]:
             elif node.op_type == "MatMul" and node.output[0] in bias_adds:
                 gates.append(Gate(number, bias_adds[node.output[0]]))
             name = node.name or next(filter(None, node.output))
-            layers.append(Layer(name, node.op_type, size, tuple(gates)))
-    return sorted(layers, key=lambda layer: -layer.size)
+            layers.append(Layer(name, node.op_type, weight, tuple(gates)))
+    return sorted(layers, key=lambda layer: -layer.weight.size)
 
 
 def _is_embedding(table: TensorProto | None) -> bool:
@@ -82,15 +96,18 @@ def _is_embedding(table: TensorProto | None) -> bool:
     return len(table.dims) == 2 and DType(table.data_type).is_trainable
 
 
-def _weight_sizes(model: ModelProto) -> dict[str, int]:
-    """For each value that no input affects, the size of its largest stored source."""
-    sizes = {name: math.prod(t.dims) for name, t in protos.constants(model).items()}
+def _weights(model: ModelProto) -> dict[str, Weight]:
+    """For each value that no input affects, its largest stored source."""
+    weights = {
+        name: Weight(math.prod(tensor.dims), name)
+        for name, tensor in protos.constants(model).items()
+    }
     for node in protos.all_nodes(model):
         sources = reads(node)
-        if sources <= sizes.keys() and node.output[0] not in sizes:
-            size = max((sizes[name] for name in sources), default=0)
-            sizes.update(dict.fromkeys(node.output, size))
-    return sizes
+        if sources <= weights.keys() and weights.keys().isdisjoint(node.output):
+            largest = max((weights[name] for name in sources), default=Weight())
+            weights.update(dict.fromkeys(filter(None, node.output), largest))
+    return weights
 
 
 def _live_nodes(graph: GraphProto) -> Iterator[NodeProto]:
@@ -108,7 +125,7 @@ def one_of_each_kind_first(layers: Sequence[Layer]) -> list[Layer]:
     seen: collections.Counter[object] = collections.Counter()
 
     def repeats(layer: Layer) -> int:
-        kind = (layer.gates[0].graph, layer.operator, layer.size)
+        kind = (layer.gates[0].graph, layer.operator, layer.weight.size)
         seen[kind] += 1
         return seen[kind]
 

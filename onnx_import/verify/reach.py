@@ -47,12 +47,18 @@ class Reach:
 
     @property
     def is_enough(self) -> bool:
-        """Trained models have dead corners, but their main layers must count."""
+        """Trained models have dead corners, but their main layers must count.
+
+        Scripted code repeats a layer in branches that the declared inputs cannot take,
+        so it is enough that one use of such a weight shows.
+        """
+        shown = {layer.weight for layer in self.probed if layer not in self.idle}
+        idle = [x for x in self.idle if not (x.is_in_subgraph and x.weight in shown)]
         largest = {layer.operator: layer for layer in reversed(self.layers)}
-        if any(layer in self.idle for layer in largest.values()):
+        if any(layer in idle for layer in largest.values()):
             return False
-        idle = sum(layer.size for layer in self.idle)
-        return idle <= _MINOR_SHARE * sum(layer.size for layer in self.probed)
+        total = sum(layer.weight.size for layer in self.probed)
+        return sum(layer.weight.size for layer in idle) <= _MINOR_SHARE * total
 
 
 def measure_reach(

@@ -122,6 +122,22 @@ def test_the_layers_of_both_branches_are_reached():
     assert "(2 of 2)" in result.stdout
 
 
+def test_a_branch_that_is_never_taken_passes_only_if_its_weight_shows_elsewhere():
+    text = """(float[2, 8] x) => (float[2, 8] y) <int64 zero = {0}> {
+        count = Size(x)
+        is_filled = Greater(count, zero)
+        y = If(is_filled) <
+            then_branch = one () => (float[2, 8] a) { a = MatMul(x, v) },
+            else_branch = other () => (float[2, 8] b) { b = MatMul(x, w) }>
+    }"""
+    converted(model(text, v=normal(8, 8), w=normal(8, 8, seed=1)))
+    assert_unchecked(verify(), "would not show: MatMul 'b'")
+    converted(model(text.replace("x, w", "x, v"), v=normal(8, 8)), "--force")
+    result = verify()
+    assert_passes(result)
+    assert "would not show: MatMul 'b'" in result.stdout
+
+
 POOLED = """(float[1, 2, frames] x) => (float[1, 2, ?] y) {
     a = MaxPool<kernel_shape=[5], strides=[5]>(x)
     y = AveragePool<kernel_shape=[4], strides=[4]>(a)
