@@ -62,7 +62,7 @@ def _signal(noise: Array, number: int, rng: np.random.Generator) -> Array:
     if number % 2 == 0:
         return noise
     waves = np.ones(noise.shape)
-    for place in np.indices(noise.shape, sparse=True):
+    for place in np.ix_(*(np.arange(size) for size in noise.shape)):
         frequency = np.exp(rng.uniform(np.log(0.01), 0))
         waves *= np.cos(frequency * place + rng.uniform(0, 2 * np.pi))
     shapes = (np.abs(noise), waves, -np.abs(noise), waves > 0, np.sign(waves))
