@@ -18,10 +18,10 @@ def is_documented(model, feed, wanted, error):
     if {"Softmax", "MatMul"} <= operators:
         if is_about_nan and (is_empty or "IsNaN" in operators):
             return True
-        if is_about_nan and {"Concat", "Where"} <= operators:
+        if is_about_nan and ("Trilu" in operators or {"Concat", "Where"} <= operators):
             return any(np.isnan(array).any() for array in wanted)
         broadcasts = any(1 in array.shape[:-2] for array in feed.values())
-        if isinstance(error, AssertionError) and has_empty(wanted) and broadcasts:
+        if isinstance(error, AssertionError) and is_empty and broadcasts:
             return True
     if {"Pad", "Conv"} <= operators and is_empty:
         return isinstance(error, RuntimeError)

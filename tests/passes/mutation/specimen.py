@@ -101,7 +101,7 @@ class Specimen:
             return np.resize(example, shape)
         rng = np.random.default_rng(zlib.crc32(name.encode()))
         array = random_array(rng, example.dtype, shape)
-        if name in self.special and array.size:
+        if name in self.special and array.size and array.dtype.kind == "f":
             array.flat[-1] = self.special[name]
         return array
 

@@ -61,7 +61,7 @@ class Verdict(NamedTuple):
 
 def judge(mutant):
     model, feeds = mutant.specimen.model(), mutant.specimen.feeds()
-    if "InstanceNormalization" in operators_of(model):  # crashes when empty
+    if _may_crash_when_empty(mutant.specimen):
         feeds = {k: feed for k, feed in feeds.items() if not has_empty(feed.values())}
     expected = _oracle_results(model, feeds)
     if not expected:
@@ -71,6 +71,15 @@ def judge(mutant):
     faults = [text for sizes, text in fused.items() if sizes not in plain]
     doubts = [text for sizes, text in fused.items() if sizes in plain]
     return Verdict(len(expected), next(iter(faults), None), next(iter(doubts), None))
+
+
+def _may_crash_when_empty(specimen):
+    """onnxruntime does not survive an empty kernel, or an empty InstanceNormalization."""
+    return any(
+        node.op_type == "InstanceNormalization"
+        or ("Conv" in node.op_type and node.input[1] not in specimen.constants)
+        for node in specimen.nodes
+    )
 
 
 def _oracle_results(model, feeds):
