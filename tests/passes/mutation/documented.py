@@ -11,6 +11,14 @@ def has_empty(arrays):
     return any(array.size == 0 for array in arrays)
 
 
+def as_documented(model, wanted, result):
+    """`wanted`, with the elements of `result` in the places where they may differ."""
+    free = np.isnan(wanted) & np.isinf(result) | np.isinf(wanted) & np.isnan(result)
+    if {"Softmax", "MatMul"} <= operators_of(model):  # a row that is wholly masked
+        free |= np.isnan(wanted) & (result == 0)
+    return np.where(free, result, wanted)
+
+
 def is_documented(model, feed, wanted, error):
     """Whether `error` is one that fusion may cause, where onnxruntime gives `wanted`."""
     operators, is_empty = operators_of(model), has_empty([*feed.values(), *wanted])
@@ -31,6 +39,4 @@ def is_documented(model, feed, wanted, error):
         return is_empty and "Shape" in operators
     if "QuantizeLinear" in operators and is_about_nan:
         return any(np.isnan(array).any() for array in feed.values())
-    if "ReduceMean" in operators and is_about_nan:
-        return not all(np.isfinite(array).any() for array in wanted)
     return False

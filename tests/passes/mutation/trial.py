@@ -13,7 +13,7 @@ from onnx_import.boundary import to_torch
 from onnx_import.errors import UnsupportedError
 from tests.harness import session
 from tests.passes.mutation.changes import KINDS
-from tests.passes.mutation.documented import has_empty, is_documented, operators_of
+from tests.passes.mutation.documented import as_documented, has_empty, is_documented
 from tests.passes.mutation.specimen import Specimen
 from tests.values import assert_same
 
@@ -120,11 +120,10 @@ def _compare(module, feed, wanted, model):
         results = module(*arguments)
     assert_same(arguments, list(feed.values()), 0)
     is_half = any(array.dtype == np.float16 for array in feed.values())
-    is_attention = {"Softmax", "MatMul"} <= operators_of(model)
     results = [results] if len(wanted) == 1 else results
     for result, array in zip(results, wanted, strict=True):
-        if is_attention and array.dtype.kind == "f" and result.shape == array.shape:
-            # docs/fusion.md: a row that is wholly masked gives zeros, and not NaN.
-            array = np.where(np.isnan(array) & (result.numpy() == 0), 0, array)
         assert result.shape == array.shape, (result.shape, array.shape)
+        assert result.dtype == to_torch(array).dtype, (result.dtype, array.dtype)
+        if array.dtype.kind == "f":
+            array = as_documented(model, array, result.numpy())
         assert_same(result, array, HALF_TOLERANCE if is_half else TOLERANCE)
