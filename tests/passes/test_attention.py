@@ -254,6 +254,13 @@ def test_axes_of_one_name_need_no_broadcast():
     assert "expand" not in source_of(model)
 
 
+def test_scores_of_two_inputs_are_broadcast_to_a_mask():
+    inputs = "float[N,2,3,4] a, float[K,2,3,4] b, float[N,2,3,4] k, float[N,2,3,4] v"
+    body = "q = Add(a, b) " + SCALED + "s = Add(u, m)" + END
+    sizes = [{"N": 1, "K": 1, "M": 3}]
+    check(case("", body, inputs + ", float[M,1,3,3] m", sizes=sizes))
+
+
 def test_a_key_that_is_repeated_along_its_length_is_not_grouped():
     model = grouped("", 2, [1, 2, 3, 5, 4]).model.replace("5,4] k0", "S,4] k0")
     check(Case("", model, sizes=[{"S": 1}, {"S": 5}]))

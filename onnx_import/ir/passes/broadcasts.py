@@ -43,10 +43,12 @@ def may_be_passed_unequal(a: Dim, b: Dim, graph: Graph) -> bool:
     if any(value.shape is None for value in graph.inputs):
         return True
     passed = set(symbols(dim for value in graph.inputs for dim in value.shape or ()))
-    joined = [
-        size
-        for symbol in passed
-        for pair, size in symbol.broadcasts.items()
-        if passed.issuperset(symbols(pair))
-    ]
-    return set(symbols([a, b])) <= passed.union(symbols(joined))
+    while joined := _broadcasts_among(passed) - passed:
+        passed |= joined
+    return passed.issuperset(symbols([a, b]))
+
+
+def _broadcasts_among(known: set[Symbol]) -> set[Symbol]:
+    """The sizes that broadcasting has made of these alone."""
+    made = [item for symbol in known for item in symbol.broadcasts.items()]
+    return set(symbols(size for pair, size in made if known.issuperset(symbols(pair))))

@@ -114,6 +114,8 @@ def _other_attributes(name, kind, old):
     elif name == "perm" and old:
         for i, j in itertools.combinations(range(len(old)), 2):
             yield [old[{i: j, j: i}.get(k, k)] for k in range(len(old))]
+    elif name == "num_outputs":
+        return  # onnxruntime aborts if it is not the number of outputs
     elif name == "auto_pad":
         yield from ("SAME_UPPER", "SAME_LOWER")
     elif name == "reduction":

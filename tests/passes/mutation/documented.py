@@ -33,6 +33,8 @@ def is_documented(model, feed, wanted, error):
             return True
     if {"Pad", "Conv"} <= operators and is_empty:
         return isinstance(error, RuntimeError)
+    if "ScatterND" in operators and np.array_equal(wanted[0], feed.get("x")):
+        return isinstance(error, IndexError)  # nothing was to be written
     if operators & {"GatherND", "ScatterND"} and is_empty:
         return isinstance(error, IndexError) or has_empty(wanted)
     if isinstance(error, ZeroDivisionError):
