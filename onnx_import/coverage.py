@@ -6,7 +6,8 @@ from collections import defaultdict
 
 from onnx import defs
 
-from onnx_import.ir.registry import NEWEST_OPSETS, Registration, registrations
+from onnx_import.ir.extensions import Registration
+from onnx_import.ir.registry import NEWEST_OPSETS, registrations
 
 
 def operator_table() -> str:

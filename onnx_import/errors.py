@@ -1,8 +1,18 @@
 """The errors that onnx_import raises on purpose."""
 
+from typing import Self
+
 
 class OnnxImportError(Exception):
     """Base of every refusal. The message names the cause and, if any, the remedy."""
+
+    op_type = ""  # of the innermost node that is at fault, if one is
+
+    def at(self, op_type: str, place: str) -> Self:
+        """The same error, said of a node."""
+        located = type(self)(f"{place}: {self}")
+        located.op_type = self.op_type or op_type
+        return located
 
 
 class InvalidModelError(OnnxImportError):

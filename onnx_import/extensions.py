@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onnx_import.errors import OptionError
+from onnx_import.ir.extensions import Extensions, Registration
 from onnx_import.ir.nodes.rare.stub import stub
-from onnx_import.ir.registry import Extensions, Registration
 from onnx_import.options import Options
 from onnx_import.output import import_source
 

@@ -17,9 +17,10 @@ from onnx_import.codegen.python.expr import Expr
 from onnx_import.errors import OptionError, UnsupportedError
 from onnx_import.extensions import Declaration, declarations
 from onnx_import.ir.dtypes import DType
+from onnx_import.ir.extensions import Registration
 from onnx_import.ir.graph import Node, Value
 from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import B, Registration
+from onnx_import.ir.registry import B
 from onnx_import.ir.types import TensorType
 
 __all__ = [

@@ -18,6 +18,7 @@ from onnx_import.ir.build import build_graph
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.load import ModelFile
 from onnx_import.ir.support import UnsupportedOperator, unsupported_operators
+from onnx_import.ir.text import graph_text
 from onnx_import.options import Options
 
 _INDEX_TYPES = (DType.INT64, DType.INT32, DType.BOOL, DType.STRING)
@@ -50,7 +51,7 @@ def summarise(file: ModelFile, options: Options, *, with_ir: bool) -> dict[str, 
         if with_ir:
             summary["ir"] = None
             if not summary["unsupported"]:
-                summary["ir"] = str(build_graph(file))
+                summary["ir"] = graph_text(build_graph(file))
         summary["module_tree"] = translate(file, options).module_tree
     except OnnxImportError as error:
         summary["error"] = str(error)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import contextlib
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,27 +16,19 @@ from onnx_import.codegen.initial import is_structural
 from onnx_import.codegen.leaves import DEVICE, FLOAT_DTYPE
 from onnx_import.codegen.members import Members, Weight
 from onnx_import.codegen.names import SELF, nn, torch
+from onnx_import.codegen.naming.hints import result_hint
+from onnx_import.codegen.naming.members import constant_name, layer_name
 from onnx_import.codegen.precision import Precision
-from onnx_import.codegen.protocol import emitter_for
+from onnx_import.codegen.python.annotations import INT, TENSOR, Annotation
 from onnx_import.codegen.python.expr import Expr, Literal, Name, Var, lift
 from onnx_import.codegen.python.statements import Assign, Block, Statement
 from onnx_import.codegen.shapes import size_expr, truth_expr
-from onnx_import.errors import InvalidModelError, OnnxImportError
-from onnx_import.ir.build import MALFORMED
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Graph, MainGraph, Node, Role, Value
-from onnx_import.ir.nodes.arithmetic import Binary
-from onnx_import.ir.nodes.cast import Cast
-from onnx_import.ir.nodes.constants import Range
-from onnx_import.ir.nodes.reshape import Expand, Rearrangement
-from onnx_import.ir.nodes.slicing import Slice
+from onnx_import.ir.graph import MainGraph, Node, Role, Value
 from onnx_import.ir.origin import Origin
 from onnx_import.ir.shapes import length
 from onnx_import.ir.sizes import Dim, Symbol, symbols
-
-_LASTING_HINT = re.compile(r"^(cos|sin|positions)$|mask$")
-_USES = {"Add": "bias", "Sub": "bias", "Mul": "scale", "Div": "scale"}
 
 
 class Context:
@@ -61,8 +52,8 @@ class Context:
                 d for v in self.readers if v.sizes is not None for d in v.sizes.flat
             )
         )
-        self._variables: dict[Value, Expr] = {}
-        self._unpinned: dict[Value, Expr] = {}
+        self._variables: dict[Value, Var] = {}
+        self._unpinned: dict[Value, Var] = {}
 
     @property
     def origin(self) -> Origin:
@@ -84,9 +75,10 @@ class Context:
             return made if value.rank == 1 else made.reshape(*value.sizes.shape)
         if value.data is None:
             return self._variables[value]
-        trainable = self.is_weight(value) and not is_pinned
+        is_weight = self.is_weight(value)
+        use = constant_name(value, self.node, is_weight=is_weight, is_pinned=is_pinned)
         member = self.members.tensor(
-            value, self.origin.scope, self._use(value), trainable=trainable
+            value, self.origin.scope, use, trainable=is_weight and not is_pinned
         )
         return member.float() if self.precision.is_island(value) else member
 
@@ -140,7 +132,7 @@ class Context:
             return None
         if count <= 1:
             return [self.int(value)] if count else []
-        return list(self.unpack(self.ints(value), ["size"] * count, "int"))
+        return list(self.unpack(self.ints(value), ["size"] * count, INT))
 
     def ints(self, value: Value) -> Expr:
         """A vector as a Python sequence of ints."""
@@ -178,29 +170,18 @@ class Context:
 
     def suggest(self, value: Value | None, name: str) -> None:
         """Offer a name for the variable that holds an operand."""
-        var = self._unpinned.get(value) or self._variables.get(value)  # type: ignore[arg-type]
-        if isinstance(var, Var) and not var.hint:
+        if value and (var := self._variable(value)) and not var.hint:
             var.hint = name
+
+    def _variable(self, value: Value) -> Var | None:
+        return self._unpinned.get(value) or self._variables.get(value)
+
+    def _hint(self, value: Value) -> str:
+        var = self._variable(value)
+        return var.hint if var else ""
 
     def _element(self, value: Value, dim: Dim) -> Expr:
         return truth_expr(dim) if value.dtype is DType.BOOL else size_expr(dim)
-
-    def _use(self, value: Value) -> str:
-        if self.precision.is_pinned(self.node) and value.dtype.is_float and value.rank:
-            if self.origin.op_type in ("Mul", "Div", "MatMul", "Einsum"):
-                return "inv_freq"  # what positions are multiplied by
-        if isinstance(self.node, Binary) and value.dtype.is_float:
-            is_table = sum(dim != 1 for dim in value.shape or ()) > 1
-            if self.node.op == "Add" and is_table and self.is_weight(value):
-                return "embedding"
-            return _USES.get(self.node.op, "constant")
-        fields = self.node.fields() if self.node else {}
-        name = next((name for name, field in fields.items() if field is value), "")
-        if len(name) > 1 or self.is_weight(value):
-            return name if len(name) > 1 else "weight"
-        if value.dtype is DType.BOOL:
-            return "mask"
-        return "indices" if value.dtype is DType.INT64 and value.rank else "constant"
 
     # Members and helpers
 
@@ -231,6 +212,7 @@ class Context:
                 return None  # `model.to(dtype)` would leave the layer unlike its input
         if not self.checkpoint.fits((key, w.source) for key, w in stored.items()):
             return None
+        hint = hint or layer_name(init)
         return self.members.layer(init, stored, self.origin.scope, hint)
 
     def buffer(self, data: TensorData, hint: str) -> Expr:
@@ -248,10 +230,10 @@ class Context:
     # Statements
 
     def emit(self, statement: Statement) -> None:
-        statement.tag = self.origin
+        statement.node = self.node
         self.statements.append(statement)
 
-    def let(self, expr: Any, hint: str = "", annotation: str = "Tensor") -> Expr:
+    def let(self, expr: Any, hint: str = "", annotation: Annotation = TENSOR) -> Expr:
         """A variable for an expression that is used more than once."""
         expr = lift(expr)
         if not expr.parts:
@@ -264,7 +246,7 @@ class Context:
         self,
         expr: Expr,
         hints: builtins.int | Sequence[str],
-        annotation: str = "Tensor",
+        annotation: Annotation = TENSOR,
     ) -> list[Var]:
         """One variable per item of a tuple: `hints` is their count, or their names."""
         names = [""] * hints if isinstance(hints, builtins.int) else hints
@@ -275,7 +257,7 @@ class Context:
     def bind(self, value: Value, expr: Expr) -> None:
         """Let `expr` stand for `value` from here on."""
         if not isinstance(expr, Var):
-            self.emit(Assign(var := Var(self._inherited_hint()), expr))
+            self.emit(Assign(var := Var(result_hint(self.node, self._hint)), expr))
             expr = var
         expr.annotation = annotation(value.type)
         self._variables[value] = expr
@@ -284,23 +266,9 @@ class Context:
         if value in self.precision.pinned and not all(
             map(self.precision.is_pinned, readers)
         ):
-            self._unpinned[value] = cast = Var(expr.hint, "Tensor")
+            self._unpinned[value] = cast = Var(expr.hint, TENSOR)
             self.emit(Assign(cast, expr.to(FLOAT_DTYPE)))
             self.values[cast] = [Value(value.type)]
-
-    def _inherited_hint(self) -> str:
-        """A mask that is cast or reshaped is still the mask."""
-        if isinstance(self.node, Range):
-            return "positions"
-        if isinstance(self.node, Cast) and self.node.x.dtype is DType.BOOL:
-            return "mask"
-        if isinstance(self.node, Binary) and self.node.dtype is DType.BOOL:
-            return "mask"
-        if not isinstance(self.node, Rearrangement | Expand | Cast | Slice):
-            return ""
-        var = self._unpinned.get(self.node.x) or self._variables.get(self.node.x)
-        role = _LASTING_HINT.search(var.hint) if isinstance(var, Var) else None
-        return role.group() if role else ""
 
     @contextlib.contextmanager
     def block(self) -> Iterator[Block]:
@@ -310,22 +278,3 @@ class Context:
             yield self.statements
         finally:
             self.statements = outer
-
-    def emit_nodes(self, graph: Graph) -> None:
-        """Emit a graph whose inputs are bound."""
-        outer = self.node
-        for node in graph.nodes:
-            self.node = node
-            try:
-                results = emitter_for(type(node))(node, self)
-            except OnnxImportError as error:
-                raise type(error)(f"{node.origin}: {error}") from None
-            except (*MALFORMED, TypeError) as error:
-                raise InvalidModelError(
-                    f"{node.origin} is malformed: {error}"
-                ) from error
-            exprs = [results] if isinstance(results, Expr) else results
-            for output, expr in zip(node.outputs, exprs):
-                if expr is not None:
-                    self.bind(output, expr)
-        self.node = outer

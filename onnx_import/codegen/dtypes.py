@@ -7,6 +7,16 @@ from typing import Any
 import numpy
 
 from onnx_import.codegen.names import torch
+from onnx_import.codegen.python.annotations import (
+    ARRAY,
+    FLOAT,
+    INT,
+    NONE,
+    TENSOR,
+    Annotation,
+    list_of,
+    union,
+)
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.ir.data import Array, TensorData
 from onnx_import.ir.dtypes import DType
@@ -21,6 +31,16 @@ _FLOAT8_NAMES = {
 }
 # torch stores these, but has few kernels for them.
 WIDE_UNSIGNED = (DType.UINT16, DType.UINT32, DType.UINT64)
+
+
+# No signed type can stand in for uint64 in these.
+# Operators that int64 gets wrong for uint64, and the runtime helpers that do them.
+UINT64_HELPERS = {
+    "Div": "divide_uint64",
+    "Mod": "remainder_uint64",
+    "FMod": "remainder_uint64",
+    "ShiftRight": "shift_right_uint64",
+}
 
 
 def carrier(dtype: DType) -> DType:
@@ -59,18 +79,21 @@ def python_values(array: Array) -> Any:
     return array.tolist()
 
 
-def annotation(type: Type) -> str:
+def annotation(type: Type) -> Annotation:
     match type:
         case TensorType(dtype):
-            return "np.ndarray" if dtype is DType.STRING else "Tensor"
+            return ARRAY if dtype is DType.STRING else TENSOR
         case SequenceType(element):
-            return f"list[{annotation(element)}]"
+            return list_of(annotation(element))
         case OptionalType(element):
-            return f"{annotation(element)} | None"
-        case MapType(key, value):
-            item = _plain(value.dtype) if isinstance(value, TensorType) else "object"
-            return f"dict[{_plain(key)}, {item}]"
+            return union([annotation(element), NONE])
+        case MapType(key, TensorType(dtype)):
+            return Annotation("dict", (_plain(key), _plain(dtype)))
+        case MapType(key):
+            return Annotation("dict", (_plain(key), Annotation("object")))
 
 
-def _plain(dtype: DType) -> str:
-    return "str" if dtype is DType.STRING else "float" if dtype.is_float else "int"
+def _plain(dtype: DType) -> Annotation:
+    if dtype is DType.STRING:
+        return Annotation("str")
+    return FLOAT if dtype.is_float else INT

@@ -70,10 +70,8 @@ def definitions(text: str) -> dict[str, Helper]:
                 elif module and module.startswith("onnx_import."):
                     borrowed.add(alias.name)
                 elif module != "onnx_import" and not getattr(statement, "level", 0):
-                    line = (
-                        f"from {module} " * bool(module)
-                        + f"import {ast.unparse(alias)}"
-                    )
+                    line = f"import {ast.unparse(alias)}"
+                    line = f"from {module} {line}" if module else line
                     imports[alias.asname or alias.name.partition(".")[0]] = line
         elif isinstance(statement, ast.FunctionDef | ast.ClassDef):
             defined[statement.name] = statement

@@ -99,7 +99,8 @@ def _progression(array: Array, data: TensorData) -> Expr | None:
         return None
     start, step = int(flat[0]), int(flat[1] - flat[0])
     if step and (flat == start + step * numpy.arange(count)).all():
-        bounds = [start, start + step * count, step][: 2 + (step != 1)]
+        stop = start + step * count
+        bounds = [start, stop] if step == 1 else [start, stop, step]
         expr = torch.arange(
             *(bounds[1:] if (start, step) == (0, 1) else bounds),
             dtype=_dtype(data.dtype, DType.INT64),

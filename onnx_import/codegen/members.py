@@ -12,7 +12,6 @@ from onnx_import.codegen.dtypes import carried, torch_dtype
 from onnx_import.codegen.leaves import Reference
 from onnx_import.codegen.names import nn, np
 from onnx_import.codegen.python.expr import Attribute, Call, Expr, Literal, Name
-from onnx_import.codegen.python.namespace import snake_case
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Value
@@ -94,9 +93,6 @@ class Members:
                 return Reference(first)
         if not mergeable:
             return None
-        hint = hint or snake_case(init.parts[0].label).removesuffix("1d").removesuffix(
-            "2d"
-        )
         stored = {
             k: Weight(carried(w.data), w.source, w.restore) for k, w in weights.items()
         }

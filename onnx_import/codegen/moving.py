@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from onnx_import.codegen.context import Context
+from onnx_import.codegen.python.annotations import ARRAY
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Value
@@ -19,5 +20,5 @@ def as_tensors(
         return operands, lambda result: result
     encoded = ctx.helper("encode_strings")(*operands)
     words, *codes = ctx.unpack(encoded, ["words", *["codes"] * len(values)])
-    words.annotation = "np.ndarray"
+    words.annotation = ARRAY
     return [*codes], lambda result: ctx.helper("decode_strings")(words, result)

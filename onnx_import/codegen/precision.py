@@ -6,7 +6,6 @@ not, since bfloat16 cannot count past 256: they stay as they are until they meet
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 
 from onnx_import.ir.dtypes import DType
@@ -31,7 +30,7 @@ _CARRIES_POSITIONS = (
     *(Rearrangement, Transpose, Expand, Roll, Stack),
     *(WithNumber, Clip, Tile, Split, Einsum),
 )
-_COUNT_NAME = re.compile("pos|step|offset|len", re.IGNORECASE)
+_ORDER_TESTS = ("Less", "LessOrEqual", "Greater", "GreaterOrEqual")
 
 
 def _is_float(value: Value) -> bool:
@@ -61,7 +60,8 @@ class Precision:
 
     def _pin(self, graph: Graph) -> None:
         # Integers that count positions or steps, as opposed to masks and token ids.
-        counts = {value for value in graph.inputs if _COUNT_NAME.search(value.name)}
+        integers = [value for value in graph.inputs if not _is_float(value)]
+        counts = self._feeding_exact_steps(graph).intersection(integers)
         readers = graph.readers()
         for node in graph.walk():
             if node.subgraphs:
@@ -80,6 +80,17 @@ class Precision:
             if self._stays_exact(node, counts, readers):
                 self._pinned_nodes.add(node)
                 self.pinned.update(filter(self.follows, node.outputs))
+
+    def _feeding_exact_steps(self, graph: Graph) -> set[Value]:
+        """The values that reach a step where a small error changes the whole result."""
+        found: set[Value] = set()
+        for node in reversed(list(graph.walk())):
+            carries = isinstance(node, (*_CARRIES_POSITIONS, Cast))
+            if _magnifies_errors(node) or (
+                carries and found.intersection(node.outputs)
+            ):
+                found.update(self._data(node))
+        return found
 
     @staticmethod
     def _data(node: Node) -> tuple[Value, ...]:
@@ -108,6 +119,20 @@ class Precision:
         ):
             return False
         return all(value in self.pinned or _is_fixed(value) for value in floats)
+
+
+def _magnifies_errors(node: Node) -> bool:
+    if isinstance(node, Cast):
+        return _is_float(node.x) and node.to.is_integer
+    if isinstance(node, Binary):
+        return _is_float(node.a) and node.op in _ORDER_TESTS
+    return isinstance(node, Unary) and node.op in (
+        "Sin",
+        "Cos",
+        "Floor",
+        "Ceil",
+        "Round",
+    )
 
 
 def _is_wave(value: Value) -> bool:

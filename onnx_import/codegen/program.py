@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import annotation
 from onnx_import.codegen.folding import fold
 from onnx_import.codegen.folding.definitions import Class
-from onnx_import.codegen.folding.signatures import returned
 from onnx_import.codegen.hierarchy import nest
 from onnx_import.codegen.hierarchy.flat import flat
 from onnx_import.codegen.hierarchy.outline import outline
 from onnx_import.codegen.hierarchy.resolve import resolve
 from onnx_import.codegen.hierarchy.tree import Module, Routine
+from onnx_import.codegen.naming.hints import is_telling
+from onnx_import.codegen.protocol import emit_nodes
+from onnx_import.codegen.python.annotations import returned
 from onnx_import.codegen.python.expr import Expr, Var
 from onnx_import.codegen.python.statements import Return, Statement, walk
 from onnx_import.codegen.render import Preamble, render
@@ -31,9 +32,9 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
     parameters = [Var(value.name) for value in graph.inputs]
     for value, var in zip(graph.inputs, parameters):
         ctx.bind(value, var)
-    ctx.emit_nodes(graph)
+    emit_nodes(graph, ctx)
     for value, name in zip(graph.outputs, graph.output_names):
-        if len(graph.outputs) > 1 and re.fullmatch(r"[a-zA-Z]{3}[\w.]{,24}", name):
+        if len(graph.outputs) > 1 and is_telling(name):
             ctx.suggest(value, name)
     ctx.emit(Return(owned_results(graph, ctx)))
     reserved = Preamble(_expressions(ctx)).names

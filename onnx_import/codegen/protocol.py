@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
+from onnx_import.codegen.context import Context
 from onnx_import.codegen.python.expr import Expr
-from onnx_import.errors import UnsupportedError
-from onnx_import.ir.graph import Node
-
-if TYPE_CHECKING:
-    from onnx_import.codegen.context import Context
+from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedError
+from onnx_import.ir.build import MALFORMED
+from onnx_import.ir.graph import Graph, Node
 
 N_contra = TypeVar("N_contra", bound=Node, contravariant=True)
 Emitter = TypeVar("Emitter", bound="NodeCodegen[Any]")
@@ -44,3 +43,21 @@ def emitter_for(node_type: type[Node]) -> NodeCodegen[Any]:
     if node_type not in _emitters:
         raise UnsupportedError(f"no emitter implements {node_type.__name__}")
     return _emitters[node_type]
+
+
+def emit_nodes(graph: Graph, ctx: Context) -> None:
+    """Emit a graph whose inputs are bound."""
+    outer = ctx.node
+    for node in graph.nodes:
+        ctx.node = node
+        try:
+            results = emitter_for(type(node))(node, ctx)
+        except OnnxImportError as error:
+            raise error.at(node.origin.op_type, str(node.origin)) from None
+        except (*MALFORMED, TypeError) as error:
+            raise InvalidModelError(f"{node.origin} is malformed: {error}") from error
+        exprs = [results] if isinstance(results, Expr) else results
+        for output, expr in zip(node.outputs, exprs):
+            if expr is not None:
+                ctx.bind(output, expr)
+    ctx.node = outer

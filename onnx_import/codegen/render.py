@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import itertools
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import resources
@@ -15,10 +14,10 @@ from onnx_import.codegen import helpers
 from onnx_import.codegen.docstring import module_docstring
 from onnx_import.codegen.folding.definitions import Class
 from onnx_import.codegen.names import IMPORTS
+from onnx_import.codegen.naming.variables import name_locals
 from onnx_import.codegen.python.expr import Expr, Name
 from onnx_import.codegen.python.inline import inline
 from onnx_import.codegen.python.lines import Line, function_lines
-from onnx_import.codegen.python.locals import name_locals
 from onnx_import.codegen.python.statements import Function, Statement, walk
 from onnx_import.errors import OptionError
 from onnx_import.ir.graph import MainGraph
@@ -96,7 +95,7 @@ def _expressions(functions: Iterable[Function]) -> Iterator[Expr]:
             function.returns,
             *(var.annotation for var in function.parameters),
         ]
-        yield from map(Name, re.findall(r"(?<![\w.])\w+", " ".join(annotations)))
+        yield from (Name(name) for each in annotations for name in each.globals())
         for statement in walk(function.body):
             yield from statement.expressions()
 

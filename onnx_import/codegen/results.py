@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.codegen.context import Context
+from onnx_import.codegen.python.annotations import TENSOR
 from onnx_import.codegen.python.expr import (
     Expr,
     Var,
@@ -75,7 +76,7 @@ def _copied(expr: Expr, type: Type) -> Expr:
         case TensorType(dtype):
             return expr.copy() if dtype is DType.STRING else expr.clone()
         case SequenceType(element):
-            item = Var("item", "Tensor")
+            item = Var("item", TENSOR)
             return comprehension(_copied(item, element), item, expr)
         case OptionalType(element):
             return conditional(binary(expr, "is", None), None, _copied(expr, element))

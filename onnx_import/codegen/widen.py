@@ -6,22 +6,18 @@ goes through float32. So emitters meet these types only in the nodes exempted he
 
 from __future__ import annotations
 
-from onnx_import.codegen.dtypes import WIDE_UNSIGNED
-from onnx_import.codegen.ops.arithmetic import UINT64_HELPERS
+from onnx_import.codegen.dtypes import UINT64_HELPERS, WIDE_UNSIGNED
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Graph, Node, Value, constant
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.cast import Cast
-from onnx_import.ir.nodes.slicing import Concat, Gather
 from onnx_import.ir.origin import Origin
 from onnx_import.ir.types import TensorType
 
 _WIDER = dict.fromkeys(WIDE_UNSIGNED, DType.INT64) | {
     dtype: DType.FLOAT32 for dtype in DType if dtype.is_float and dtype.bits == 8
 }
-# Families of nodes that only view their operands, or that exist to convert them.
-_EXEMPT_FAMILIES = {"reshape", "cast", "quantize", "integer", "packing"}
 # As int64, the upper half of uint64 is negative. Flipping the top bit restores the order.
 _TOP_BIT = -(2**63)
 _ORDERING = {
@@ -57,8 +53,7 @@ def _is_exempt(node: Node) -> bool:
     if isinstance(node, Binary):
         return node.a.dtype is DType.UINT64 and node.op in UINT64_HELPERS
     return (
-        isinstance(node, Concat | Gather)
-        or type(node).__module__.rpartition(".")[2] in _EXEMPT_FAMILIES
+        node.takes_any_type
         or bool(node.subgraphs)
         or not all(isinstance(v.type, TensorType) for v in node.inputs + node.outputs)
     )

@@ -19,7 +19,12 @@ from onnx_import.ir.load import ModelFile
 from onnx_import.ir.origin import Frame, Origin, Scope
 from onnx_import.ir.provenance import Provenance
 from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import NEWEST_OPSETS, Operator, find_operator
+from onnx_import.ir.registry import (
+    NEWEST_OPSETS,
+    Operator,
+    find_extended,
+    find_operator,
+)
 from onnx_import.ir.sizes import unknown
 from onnx_import.ir.support import check_supported, opset_versions
 from onnx_import.ir.types import TensorType, Type
@@ -116,9 +121,11 @@ class GraphBuilder:
             try:
                 outputs = self._build_node(proto, names, origin)
             except OnnxImportError as error:
-                raise type(error)(f"{origin}: {error}") from None
+                raise error.at(origin.op_type, str(origin)) from None
             except (*MALFORMED, TypeError) as error:
-                raise InvalidModelError(f"{origin} is malformed: {error}") from error
+                fault = InvalidModelError(f"{origin} is malformed: {error}")
+                fault.op_type = origin.op_type
+                raise fault from error
             for name, value in itertools.zip_longest(names, outputs):
                 if name and value is not None:
                     value.name = value.name or name
@@ -146,7 +153,7 @@ class GraphBuilder:
             if function := self.functions.get((domain, origin.op_type, proto.overload)):
                 return self._call_function(function, inputs, attributes, origin)
         opset = self.opsets.get(domain, 1)
-        operator = self.file.extensions.find(domain, origin.op_type, opset)
+        operator = find_extended(self.file.extensions, domain, origin.op_type, opset)
         if operator is None:
             raise _unsupported(origin.op_type, opset)
         return self._apply(operator, inputs, attributes, names, origin)
@@ -251,18 +258,18 @@ class GraphBuilder:
         child.build_nodes(proto.node)
         return [child.lookup(info.name) for info in proto.output]
 
-    def fault_ahead(self, types: Sequence[Type]) -> str:
-        """Why the next nodes could not run if the one in hand gave these types, or ""."""
+    def fault_ahead(self, types: Sequence[Type]) -> OnnxImportError | None:
+        """Why the next nodes could not run if the one in hand gave these types."""
         if self.is_trial:
-            return ""
+            return None
         trial = self._child(nodes=[], calls=Counter(), may_not_run=False, is_trial=True)
         own, *following = self.protos[self.position : self.position + LOOKAHEAD]
         trial.values.update((n, Value(t, n)) for n, t in zip(own.output, types))
         try:
             trial.build_nodes(following)
         except OnnxImportError as error:
-            return str(error) if isinstance(error, InvalidModelError) else ""
-        return ""
+            return error if isinstance(error, InvalidModelError) else None
+        return None
 
     def expand(self, raw: RawNode) -> list[Value | None]:
         function, attributes = schema_function(raw)

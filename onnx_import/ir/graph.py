@@ -7,7 +7,7 @@ import enum
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
@@ -156,6 +156,9 @@ class Node:
     A field holds a Value, a Graph, a tuple of Values, None, or a plain attribute.
     """
 
+    # Whether it only views or converts its operands, and does no arithmetic in their type.
+    takes_any_type: ClassVar[bool] = False
+
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
 
@@ -187,7 +190,7 @@ class Node:
         return self.__dict__["_outputs"][0]
 
     def fields(self) -> dict[str, Any]:
-        return {name: self.__dict__[name] for name in self.__dataclass_fields__}  # type: ignore[attr-defined]
+        return {name: self.__dict__[name] for name in _field_names(type(self))}  # type: ignore[arg-type]
 
     @functools.cached_property
     def inputs(self) -> tuple[Value, ...]:
@@ -220,6 +223,11 @@ class Node:
         return copy.attach(self.origin, self.outputs)
 
 
+@functools.cache
+def _field_names(kind: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind)]
+
+
 @dataclass(eq=False)
 class Graph:
     """Nodes in order of execution. Constants belong to no graph."""
@@ -247,11 +255,6 @@ class Graph:
         for value in outputs:
             found.setdefault(value, []).append(None)
         return found
-
-    def __str__(self) -> str:
-        from onnx_import.ir.text import graph_text
-
-        return graph_text(self)
 
 
 @dataclass(eq=False)

@@ -45,7 +45,8 @@ def translate_pattern(pattern: str) -> Pattern:
     try:
         for token in _TOKEN.finditer(pattern, flags.end()):
             parts.append(_translate(token, multiline="m" in flags[0]))
-            repeats += [token[0]] * (token.lastgroup == "repeat")
+            if token.lastgroup == "repeat":
+                repeats.append(token[0])
         re.compile(text := "".join(parts))
     except (re.error, ValueError, LookupError, OverflowError, RecursionError):
         raise UnsupportedError(

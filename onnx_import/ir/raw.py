@@ -5,23 +5,21 @@ from __future__ import annotations
 import builtins
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import onnx
 from onnx import AttributeProto, defs, helper
 
-from onnx_import.errors import InvalidModelError, UnsupportedError
+from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedError
 from onnx_import.ir.data import TensorData
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Graph, Node, Value, constant
 from onnx_import.ir.infer import infer_outputs, read_dtype, read_type
+from onnx_import.ir.load.model_file import ModelFile
 from onnx_import.ir.origin import Origin
-from onnx_import.ir.registry import Operator
+from onnx_import.ir.provenance import Provenance
 from onnx_import.ir.types import Type
-
-if TYPE_CHECKING:
-    from onnx_import.ir.build import GraphBuilder
 
 _REQUIRED: Any = object()
 
@@ -36,6 +34,49 @@ def shortest(number: float) -> float:
     return float(str(np.float32(number)))
 
 
+class Definition(Protocol):
+    """Which definition of an operator a node follows."""
+
+    @property
+    def schema(self) -> defs.OpSchema | None: ...
+    @property
+    def version(self) -> int: ...
+    @property
+    def domain(self) -> str: ...
+
+
+class Owner(Protocol):
+    """What builders may ask of the `GraphBuilder`, which documents each part."""
+
+    file: ModelFile
+    body: onnx.GraphProto | onnx.FunctionProto
+    provenance: Provenance
+    may_not_run: bool
+    state_types: dict[int, tuple[onnx.GraphProto, list[Type]]]
+
+    def add(self, node: Node, origin: Origin) -> Sequence[Value]: ...
+    def call(
+        self,
+        op_type: str,
+        inputs: Sequence[Value | None],
+        attributes: dict[str, Any],
+        count: int,
+        origin: Origin,
+    ) -> list[Value]: ...
+    def subgraph(
+        self,
+        proto: onnx.GraphProto,
+        given: Sequence[Type | Value],
+        origin: Origin,
+        strict: bool,
+    ) -> Graph: ...
+    def inline(
+        self, proto: onnx.GraphProto, inputs: Sequence[Value], origin: Origin
+    ) -> list[Value]: ...
+    def fault_ahead(self, types: Sequence[Type]) -> OnnxImportError | None: ...
+    def expand(self, raw: RawNode) -> list[Value | None]: ...
+
+
 class RawNode:
     """Attribute readers fall back on the schema's default, then on `default`.
 
@@ -45,8 +86,8 @@ class RawNode:
 
     def __init__(
         self,
-        owner: GraphBuilder,
-        operator: Operator,
+        owner: Owner,
+        operator: Definition,
         origin: Origin,
         inputs: Sequence[Value | None],
         attributes: dict[str, AttributeProto],

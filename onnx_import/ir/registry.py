@@ -5,19 +5,17 @@ from __future__ import annotations
 import functools
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from onnx import defs
 
-from onnx_import.ir import nodes
+from onnx_import.ir.extensions import Extensions, Registration
+from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.raw import RawNode
 
-if TYPE_CHECKING:
-    from onnx_import.ir.graph import Node, Value
-    from onnx_import.ir.raw import RawNode
-
-Built: TypeAlias = "Node | Value | Sequence[Value | None]"
-Builder: TypeAlias = "Callable[[RawNode], Built]"
+Built: TypeAlias = Node | Value | Sequence[Value | None]
+Builder: TypeAlias = Callable[[RawNode], Built]
 B = TypeVar("B", bound=Builder)
 
 # The newest opsets whose schemas the builders were checked against.
@@ -30,12 +28,6 @@ NEWEST_OPSETS = {
 }
 
 
-class Registration(NamedTuple):
-    build: Builder
-    since: int
-    until: int | None
-
-
 class Operator(NamedTuple):
     """An operator as one opset defines it."""
 
@@ -44,19 +36,6 @@ class Operator(NamedTuple):
     version: int  # of the schema; without one, the imported opset
     domain: str
     refuses_surplus: bool = False  # inputs, where no schema says how many there are
-
-
-class Extensions(NamedTuple):
-    """The operators that one conversion knows beyond the built-in ones."""
-
-    plugins: Mapping[tuple[str, str], Sequence[Registration]] = {}
-    stub: Builder | None = None  # for whatever no builder reads
-
-    def find(self, domain: str, op_type: str, opset: int) -> Operator | None:
-        entries = self.plugins.get((domain, op_type))
-        found = entries and _select(entries, domain, op_type, opset)
-        stub = self.stub and Operator(self.stub, None, opset, domain)
-        return found or find_operator(domain, op_type, opset) or stub
 
 
 _registrations: dict[tuple[str, str], list[Registration]] = {}
@@ -80,6 +59,7 @@ def builder(
 @functools.cache
 def _load_families(*, packages: bool) -> None:
     """Modules hold the common operators. Packages are imported only when needed."""
+    nodes = importlib.import_module("onnx_import.ir.nodes")
     for module in pkgutil.iter_modules(nodes.__path__, f"{nodes.__name__}."):
         if module.ispkg == packages:
             family = importlib.import_module(module.name)
@@ -101,6 +81,16 @@ def find_operator(domain: str, op_type: str, opset: int) -> Operator | None:
     entries = _registrations.get(key) or registrations().get(key)
     found = _select(entries, domain, op_type, opset) if entries else None
     return found and found._replace(refuses_surplus=found.schema is None)
+
+
+def find_extended(
+    extensions: Extensions, domain: str, op_type: str, opset: int
+) -> Operator | None:
+    """A plugin's operator, else the built-in one, else a stub if that was asked for."""
+    entries = extensions.plugins.get((domain, op_type))
+    found = entries and _select(entries, domain, op_type, opset)
+    stub = extensions.stub and Operator(extensions.stub, None, opset, domain)
+    return found or find_operator(domain, op_type, opset) or stub
 
 
 def _select(

@@ -264,9 +264,9 @@ def _simplify(op: str, args: tuple[Dim, ...]) -> Dim | None:
             return b if op == "max" else a
         case "==" | "!=" if a == b or is_nonzero(a - b):
             return int((a == b) == (op == "=="))
-        case "<" | "<=" if is_nonnegative(b - a - (op == "<")):
+        case "<" | "<=" if is_nonnegative(b - a - 1 if op == "<" else b - a):
             return 1
-        case "<" | "<=" if is_nonnegative(a - b - (op == "<=")):
+        case "<" | "<=" if is_nonnegative(a - b if op == "<" else a - b - 1):
             return 0
         case "and" | "or" if not (isinstance(a, Size) and isinstance(b, Size)):
             fixed, other = (b, a) if isinstance(a, Size) else (a, b)

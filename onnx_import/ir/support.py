@@ -9,7 +9,7 @@ import onnx
 
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.load import ModelFile
-from onnx_import.ir.registry import NEWEST_OPSETS
+from onnx_import.ir.registry import NEWEST_OPSETS, find_extended
 
 
 @dataclass
@@ -51,7 +51,7 @@ def unsupported_operators(file: ModelFile) -> list[UnsupportedOperator]:
                     visited.add(call)
                     body = functions[call]
                     pending.append((body.node, opsets | opset_versions(body)))
-            elif file.extensions.find(*operator) is None:
+            elif find_extended(file.extensions, *operator) is None:
                 example = node.name or next(iter(node.output), "")
                 entry = UnsupportedOperator(*operator, example)
                 found.setdefault(operator, entry).count += 1

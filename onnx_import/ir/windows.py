@@ -63,7 +63,8 @@ class Window:
         fixed = [max(total, 0) for total in totals if isinstance(total, int)]
         if len(fixed) < len(totals):
             return self
-        before = [(total + (self.same != "SAME_UPPER")) // 2 for total in fixed]
+        odd = 0 if self.same == "SAME_UPPER" else 1  # the share of an odd total
+        before = [(total + odd) // 2 for total in fixed]
         return self.with_pads(before, [t - b for t, b in zip(fixed, before)])
 
     def input_sizes(self, x: Value) -> list[Dim]:
@@ -76,7 +77,8 @@ class Window:
         sizes = self.input_sizes(x)
         if not self.same:
             return self
-        slack += self.same == "SAME_LOWER"
+        if self.same == "SAME_LOWER":
+            slack += 1
         totals = [
             extent - 1 - formula("%", size - 1, stride)
             for size, extent, stride in zip(sizes, self.extents, self.strides)

@@ -8,7 +8,6 @@ import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,21 +28,12 @@ from onnx_import.ir.load.side_files import SideFiles
 from onnx_import.ir.merging import without_symbols
 from onnx_import.ir.types import TensorType, Type
 from onnx_import.ops import _schemas as schemas
-from onnx_import.ops._symbolic import Symbolic
+from onnx_import.ops._symbolic import Scope, Symbolic
 
 TENSORS = (Symbolic, torch.Tensor, np.ndarray, np.generic)
 LOCAL = "local"  # the domain of local functions
 _NODE_NAMES = re.compile(r"^\w+ node '\w*'(?: is malformed)?: |'[\w.]*' \((.*?)\)")
 active: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
-
-
-@dataclass(eq=False)
-class Scope:
-    """The main graph, or a body that is being traced."""
-
-    builder: GraphBuilder
-    inputs: list[Symbolic] = field(default_factory=list)
-    nodes: list[onnx.NodeProto] = field(default_factory=list)
 
 
 def holds_tensors(operand: Any) -> bool:
@@ -81,7 +71,8 @@ def _described(operand: Any) -> str:
     if isinstance(operand, TENSORS):
         return f"{str(operand.dtype).removeprefix('torch.')} {list(operand.shape)}"
     if isinstance(operand, list | tuple):
-        return f"[{', '.join([*map(_described, operand[:8]), *['...'] * (len(operand) > 8)])}]"
+        shown = ", ".join(map(_described, operand[:8]))
+        return f"[{shown}, ...]" if len(operand) > 8 else f"[{shown}]"
     return repr(operand)
 
 
@@ -264,7 +255,8 @@ class Recorder:
         graph = self.graph(name, results)
         opsets = [helper.make_opsetid(*entry) for entry in self._opsets.items()]
         ir_version = helper.find_min_ir_version_for(opsets)
-        opsets += [helper.make_opsetid(LOCAL, 1)] * bool(self.functions)
+        if self.functions:
+            opsets.append(helper.make_opsetid(LOCAL, 1))
         for function in self.functions.values():
             function.opset_import.extend(opsets)
         return helper.make_model(

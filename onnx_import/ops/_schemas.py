@@ -85,7 +85,8 @@ def literal_dtype(op_type: str, index: int, operands: Sequence[Any]) -> DType:
     kind = np.result_type(*arrays).kind if arrays else "i"
     names = list(_LITERAL_TYPES.get(kind, ()))
     if kind == "f" and own.is_homogeneous:
-        names = ["double"] * any(o is DType.FLOAT64 for o in operands) + names
+        if any(o is DType.FLOAT64 for o in operands):
+            names = ["double", *names]
     for name in names:
         if f"tensor({name})" in allowed:
             return DType(onnx.TensorProto.DataType.Value(name.upper()))

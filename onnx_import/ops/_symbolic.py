@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
+import onnx
 import torch
 
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.errors import OperatorError
+from onnx_import.ir.build import GraphBuilder
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Value
 from onnx_import.ir.types import SequenceType
-
-if TYPE_CHECKING:
-    from onnx_import.ops._recorder import Recorder, Scope
 
 _END = 2**63 - 1
 _Method = Callable[["Symbolic", Any], Any]
@@ -48,10 +48,28 @@ def _power(x: Symbolic, base: Any, exponent: Any) -> Symbolic:
     return x._op("Pow", base, exponent)
 
 
+class Recording(Protocol):
+    """What a Symbolic asks of the recorder that made it."""
+
+    def operands(self, op_type: str, inputs: Sequence[Any]) -> list[Any]: ...
+    def add(
+        self, op_type: str, inputs: Sequence[Any], attributes: Mapping[str, Any]
+    ) -> list[Symbolic]: ...
+
+
+@dataclass(eq=False)
+class Scope:
+    """The main graph, or a body that is being traced."""
+
+    builder: GraphBuilder
+    inputs: list[Symbolic] = field(default_factory=list)
+    nodes: list[onnx.NodeProto] = field(default_factory=list)
+
+
 class Symbolic:
     __array_ufunc__ = None  # so that numpy leaves `array + symbolic` to this class
 
-    def __init__(self, name: str, recorder: Recorder, scope: Scope) -> None:
+    def __init__(self, name: str, recorder: Recording, scope: Scope) -> None:
         self.name = name
         self.recorder = recorder
         self.scope = scope

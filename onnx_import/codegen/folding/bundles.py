@@ -35,7 +35,7 @@ def bundle(routine: Routine, call: Statement) -> Block:
     for statement in [s for s in routine.body if type(s) is Assign]:
         items, targets = _items(statement.value, list), _items(statement.target, tuple)
         var = statement.target if items else statement.value
-        if not isinstance(var, Var) or not var.annotation.startswith("list"):
+        if not isinstance(var, Var) or not var.annotation.is_list:
             continue
         if items and all(i in passed and i not in routine.results for i in items):
             arguments = [passed[item] for item in items]
@@ -69,7 +69,7 @@ def splice_results(root: Routine) -> None:
         for statement in root.body
         if (targets := _items(statement.target, tuple))
         and isinstance(statement.value, Var)
-        and statement.value.annotation.startswith("list")
+        and statement.value.annotation.is_list
         and all(reads[target] == 1 for target in targets)
     }
     index = 0

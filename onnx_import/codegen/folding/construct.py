@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Hashable, Mapping, Sequence
 
-from onnx_import.codegen.folding.literals import literal_names, with_literals
+from onnx_import.codegen.folding.literals import with_literals
 from onnx_import.codegen.hierarchy.tree import Item, Module, Routine
 from onnx_import.codegen.members import Member
 from onnx_import.codegen.names import SELF, nn
+from onnx_import.codegen.naming.arguments import literal_names
 from onnx_import.codegen.python.expr import (
     Attribute,
     Call,

@@ -13,11 +13,11 @@ from onnx_import.codegen.folding.construct import (
 )
 from onnx_import.codegen.folding.definitions import Class
 from onnx_import.codegen.folding.loops import roll_loops
-from onnx_import.codegen.folding.naming import GlobalNames
 from onnx_import.codegen.folding.parameters import Columns, call_with, parametrize
 from onnx_import.codegen.folding.signatures import as_function, share_variables
 from onnx_import.codegen.hierarchy.tree import MODULE_ATTRIBUTES, Module, Routine
 from onnx_import.codegen.names import nn
+from onnx_import.codegen.naming.classes import GlobalNames
 from onnx_import.codegen.python.expr import Attribute, Expr
 from onnx_import.codegen.python.skeleton import Skeleton
 from onnx_import.codegen.python.statements import (

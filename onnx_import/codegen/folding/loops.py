@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 
 from onnx_import.codegen.hierarchy.tree import Item
 from onnx_import.codegen.names import SELF
-from onnx_import.codegen.python.expr import Attribute, Display, Expr, Name, Var
+from onnx_import.codegen.naming.hints import collection_hint, common_hint, item_hint
+from onnx_import.codegen.python.annotations import INT, MODULE, list_of
+from onnx_import.codegen.python.expr import Display, Expr, Name, Var
 from onnx_import.codegen.python.skeleton import Skeleton
 from onnx_import.codegen.python.statements import (
     Assign,
@@ -81,9 +82,7 @@ def _needed_items(statement: Statement, read: set[Var]) -> Block:
     """Index a list, rather than unpack it, where at most half of its items are used."""
     items, targets = statement.value, statement.assigned()
     is_unpacking = type(statement) is Assign and isinstance(statement.target, Display)
-    if not (
-        is_unpacking and isinstance(items, Var) and items.annotation.startswith("list")
-    ):
+    if not (is_unpacking and isinstance(items, Var) and items.annotation.is_list):
         return [statement]
     needed: Block = [
         Assign(v, items[Name(str(i))]) for i, v in enumerate(targets) if v in read
@@ -207,7 +206,7 @@ class _Roller:
         for var, history in run.taken.items():
             if var not in run.carried and len(set(history)) > 1:
                 hint = common_hint(history)
-                items = Var(f"{hint}s" if hint else "", f"list[{var.annotation}]")
+                items = Var(f"{hint}s" if hint else "", list_of(var.annotation))
                 replaced[var] = Var(hint, var.annotation)
                 if filled := self.filled.get(tuple(history)):
                     sources.append((replaced[var], filled))
@@ -220,8 +219,7 @@ class _Roller:
             replaced[var] = history[-1]
             if var in collected:
                 replaced[var] = item = Var(common_hint(history), var.annotation)
-                hint = re.sub(r"^(?=(key|value)$)", "new_", item.hint) or "output"
-                items = Var(f"{hint}s", f"list[{var.annotation}]")
+                items = Var(collection_hint(item), list_of(var.annotation))
                 before.append(Assign(items, Display(list, [])))
                 tail.append(Evaluate(items.append(item)))
                 after.append(Assign(Display(tuple, history), items))
@@ -274,11 +272,11 @@ class _Roller:
             _is_whole(i, s, run.count) or i.parts[0] is not SELF for i, s in moving
         ):
             for (item, step), *twins in lists.values():
-                var = Var(_singular(item.parts[0]), "nn.Module")
+                var = Var(item_hint(item.parts[0]), MODULE)
                 replaced.update((each, var) for each, _ in [(item, step), *twins])
                 sources.append((var, _sliced(item, step, run.count)))
             return replaced, sources
-        index = Var("i", "int")
+        index = Var("i", INT)
         for item, step in reversed(moving):  # inner items first
             first = item.label.index
             offset = index if abs(step) == 1 else abs(step) * index
@@ -301,22 +299,3 @@ def _sliced(item: Expr, step: int, count: int) -> Expr:
     return item.parts[0][
         start or None : None if is_open else stop : None if step == 1 else step
     ]
-
-
-def singular(name: str) -> str:
-    return re.sub(r"(?<![su])(?<!_re)(?<!^re)s(?=_?\d*$)", "", name) or name
-
-
-def _singular(container: Expr) -> str:
-    name = singular(container.label) if isinstance(container, Attribute) else "layer"
-    name = name.rstrip("_0123456789")
-    return name if len(name) > 2 else "layer"
-
-
-def common_hint(variables: Sequence[Var]) -> str:
-    """`past_key` for past_key_values.0.key, past_key_values.1.key and so on."""
-    hints = [var.hint for var in variables if var.hint]
-    if len(set(hints)) > 1:
-        hints = [re.sub(r"[\W_]*\d+", "", hint).strip("._") for hint in hints]
-        hints = [re.sub("^past_key_values", "past", hint) for hint in hints]
-    return hints[0] if len(set(hints)) == 1 and 2 * len(hints) > len(variables) else ""

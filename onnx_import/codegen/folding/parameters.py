@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from onnx_import.codegen.folding.literals import (
-    function_literal_names,
-    replace_literals,
-)
+from onnx_import.codegen.folding.literals import replace_literals
 from onnx_import.codegen.names import SELF
+from onnx_import.codegen.naming.arguments import (
+    function_literal_names,
+    is_width_name,
+    parameter_name,
+)
+from onnx_import.codegen.naming.variables import ALWAYS_RESERVED
+from onnx_import.codegen.python.annotations import INT, Annotation, tuple_of, union
 from onnx_import.codegen.python.expr import (
     Attribute,
     Call,
@@ -21,12 +24,10 @@ from onnx_import.codegen.python.expr import (
     Var,
     literal_text,
 )
-from onnx_import.codegen.python.locals import ALWAYS_RESERVED
 from onnx_import.codegen.python.namespace import Namespace, identifier
 from onnx_import.codegen.python.statements import Assign, Function, walk
 
 Columns = list[tuple[Literal, ...]]
-_WIDTH = re.compile(r"(?:(in|out|hidden)_)?(channels|features)")
 
 
 @dataclass(eq=False)
@@ -42,18 +43,6 @@ class Parameter:
     def argument(self, instance: int) -> Expr:
         value = self.values[instance]
         return Literal(value, is_default=literal_text(value) == self.default)
-
-    def name(self) -> str:
-        """A width that one layer gives and the next takes is a hidden one."""
-        widths = [match for hint in self.hints if (match := _WIDTH.fullmatch(hint))]
-        if not widths or not (
-            self.hints[0] == "dim" or _WIDTH.fullmatch(self.hints[0])
-        ):
-            return identifier(self.hints[0])
-        side, unit = widths[0].groups()
-        if {match[1] for match in widths} >= {"in", "out"}:
-            return unit if side == "in" else f"hidden_{unit}"
-        return widths[0].group()
 
 
 def parametrize(
@@ -115,24 +104,24 @@ def _declare(function: Function, parameters: list[Parameter]) -> list[Parameter]
 
     def is_width(parameter: Parameter) -> bool:
         is_required = parameter.default is None
-        return is_required and bool(_WIDTH.fullmatch(parameter.name()))
+        return is_required and is_width_name(parameter_name(parameter.hints))
 
     ordered = sorted(parameters, key=lambda p: (p.default is not None, not is_width(p)))
     for parameter in ordered:
         var = parameter.var
-        var.hint = namespace.claim(parameter.name())
+        var.hint = namespace.claim(parameter_name(parameter.hints))
         var.annotation = _annotation(parameter.values)
         if parameter.default is not None:
-            var.annotation += f" = {parameter.default}"
+            function.defaults[var] = parameter.default
         by_position = is_width(parameter) and len(ordered) > 1
         parameter.key = Positional(var.hint) if by_position else var.hint
         function.parameters.append(var)
     return ordered
 
 
-def _annotation(values: Sequence[object]) -> str:
-    def kind(value: object) -> str:
+def _annotation(values: Sequence[object]) -> Annotation:
+    def kind(value: object) -> Annotation:
         is_sizes = isinstance(value, tuple) and all(type(item) is int for item in value)
-        return "tuple[int, ...]" if is_sizes else type(value).__name__
+        return tuple_of(INT) if is_sizes else Annotation(type(value).__name__)
 
-    return " | ".join(sorted(set(map(kind, values))))
+    return union(sorted(map(kind, values), key=str))

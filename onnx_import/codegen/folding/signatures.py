@@ -4,21 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from onnx_import.codegen.folding.loops import common_hint
 from onnx_import.codegen.hierarchy.tree import Routine
-from onnx_import.codegen.python.expr import BinaryOp, Expr, Var
+from onnx_import.codegen.naming.hints import common_hint
+from onnx_import.codegen.naming.roles import is_residual_sum
+from onnx_import.codegen.python.annotations import returned
+from onnx_import.codegen.python.expr import Expr, Var
 from onnx_import.codegen.python.skeleton import Skeleton
 from onnx_import.codegen.python.statements import Function, walk
-
-MAX_LISTED = 6  # results of one type that an annotation still spells out
-
-
-def returned(annotations: Sequence[str]) -> str:
-    if len(annotations) == 1:
-        return annotations[0]
-    if len(annotations) > MAX_LISTED and len(set(annotations)) == 1:
-        return f"tuple[{annotations[0]}, ...]"
-    return f"tuple[{', '.join(annotations) or '()'}]"
 
 
 def as_function(routine: Routine) -> Function:
@@ -39,7 +31,6 @@ def share_variables(function: Function, instances: Sequence[Function]) -> None:
         statement.rewrite(own.get)
     unnamed = [var for var in function.parameters if not var.hint]
     for var in unnamed[1:]:
-        uses = [s.value for s in walk(function.body) if var in s.read()]
-        if all(isinstance(use, BinaryOp) and use.label == "+" for use in uses):
+        if all(is_residual_sum(s) for s in walk(function.body) if var in s.read()):
             var.hint = "residual"
             break

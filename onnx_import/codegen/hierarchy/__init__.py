@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.hierarchy.calls import split_repeated_calls
-from onnx_import.codegen.hierarchy.dataflow import Dataflow
+from onnx_import.codegen.hierarchy.dataflow import Dataflow, origin_of
 from onnx_import.codegen.hierarchy.grouping import Grouper
 from onnx_import.codegen.hierarchy.hoist import hoist_shared
 from onnx_import.codegen.hierarchy.levels import Stacks, stacks_from_scopes
@@ -38,7 +38,9 @@ def _find_stacks(flow: Dataflow, body: Block) -> Stacks:
     stacks = {
         statement: stack
         for statement, stack in scoped.items()
-        if stack or statement.tag.name.startswith("/") or isinstance(statement, Return)
+        if stack
+        or origin_of(statement).name.startswith("/")
+        or isinstance(statement, Return)
     }
     if any(stacks.values()):
         stacks |= {s: stack for s, stack in named.items() if s not in stacks}

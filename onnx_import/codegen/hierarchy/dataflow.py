@@ -10,9 +10,14 @@ from onnx_import.codegen.members import Member
 from onnx_import.codegen.python.expr import Var
 from onnx_import.codegen.python.statements import Block, Statement, walk
 from onnx_import.ir.graph import Value
+from onnx_import.ir.origin import Origin
 from onnx_import.ir.sizes import Symbol
 
 Key = Var | Symbol
+
+
+def origin_of(statement: Statement) -> Origin:
+    return statement.node.origin if statement.node else Origin("")
 
 
 class Dataflow:

@@ -16,7 +16,8 @@ from onnx_import.codegen.hierarchy.schedule import cycles, dependencies, ordered
 from onnx_import.codegen.hierarchy.tree import Module, Routine
 from onnx_import.codegen.members import Member
 from onnx_import.codegen.names import SELF
-from onnx_import.codegen.python.expr import Expr, Var
+from onnx_import.codegen.naming.hints import is_auxiliary
+from onnx_import.codegen.python.expr import Expr
 from onnx_import.codegen.python.namespace import numbered
 from onnx_import.codegen.python.statements import (
     Assign,
@@ -132,7 +133,7 @@ class Grouper:
         self.group(routine, stack)
         routine.body.append(Return(routine.results))
         needed = dict.fromkeys(free_variables(routine.body) + initial)
-        routine.parameters = sorted(needed, key=_is_auxiliary)
+        routine.parameters = sorted(needed, key=is_auxiliary)
         routine.arguments = list(routine.parameters)
         # It reads and assigns what the call will; `resolve` makes it one.
         call = Assign(tuple(routine.results), tuple(routine.arguments))
@@ -144,10 +145,6 @@ def _leaves_loop(statement: Statement) -> bool:
     if isinstance(statement, If):
         return any(_leaves_loop(s) for block in statement.blocks for s in block)
     return isinstance(statement, Break)
-
-
-def _is_auxiliary(var: Var) -> bool:
-    return var.hint in ("cos", "sin", "positions") or var.hint.endswith("mask")
 
 
 def _routine_name(level: Level, module: Module | None) -> str:

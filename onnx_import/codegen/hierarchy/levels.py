@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from os.path import commonprefix
 from typing import NamedTuple
 
-from onnx_import.codegen.hierarchy.dataflow import Dataflow
+from onnx_import.codegen.hierarchy.dataflow import Dataflow, origin_of
 from onnx_import.codegen.hierarchy.tree import Path
 from onnx_import.codegen.members import Member
 from onnx_import.codegen.python.namespace import snake_case
@@ -52,17 +52,17 @@ def stacks_from_scopes(flow: Dataflow) -> Stacks:
     aligned: dict[Scope, Path] = {}
     for member, users in flow.member_users.items():
         if path := original_path(member):
-            for scope in dict.fromkeys(user.tag.scope for user in users):
+            for scope in dict.fromkeys(origin_of(user).scope for user in users):
                 for depth, end in enumerate(_align(scope, path), 1):
                     aligned.setdefault(scope[:depth], path[:end])
     aligned |= _function_paths(flow)
     stacks: dict[Scope, Stack] = {(): ()}
     function_names = _function_names(flow)
     holders = {
-        users[0].tag.scope[:depth]
+        origin_of(users[0]).scope[:depth]
         for member, users in flow.member_users.items()
         if not member.is_copyable
-        for depth in range(len(users[0].tag.scope) + 1)
+        for depth in range(len(origin_of(users[0]).scope) + 1)
     }
 
     def stack_of(scope: Scope) -> Stack:
@@ -84,7 +84,9 @@ def stacks_from_scopes(flow: Dataflow) -> Stacks:
             stacks[scope] = outer if path == parent else (*outer, level)
         return stacks[scope]
 
-    return {statement: stack_of(statement.tag.scope) for statement in flow.statements}
+    return {
+        statement: stack_of(origin_of(statement).scope) for statement in flow.statements
+    }
 
 
 def _function_calls(scope: Scope) -> Iterator[Scope]:
@@ -94,7 +96,9 @@ def _function_calls(scope: Scope) -> Iterator[Scope]:
 def _function_names(flow: Dataflow) -> dict[Scope, Path]:
     """`block` for the only call of a function Block; `blocks.0` and on for several."""
     calls: dict[tuple[Scope, str], dict[Scope, None]] = {}
-    for scope in dict.fromkeys(statement.tag.scope for statement in flow.statements):
+    for scope in dict.fromkeys(
+        origin_of(statement).scope for statement in flow.statements
+    ):
         for call in _function_calls(scope):
             calls.setdefault((call[:-1], call[-1].class_name), {})[call] = None
     names: dict[Scope, Path] = {}
@@ -110,7 +114,9 @@ def _function_paths(flow: Dataflow) -> dict[Scope, Path]:
     holders: dict[Scope, list[Path]] = {}
     for member, users in flow.member_users.items():
         if path := original_path(member):
-            for call in {c for user in users for c in _function_calls(user.tag.scope)}:
+            for call in {
+                c for user in users for c in _function_calls(origin_of(user).scope)
+            }:
                 holders.setdefault(call, []).append(path[:-1])
     return {call: tuple(commonprefix(paths)) for call, paths in holders.items()}
 

@@ -13,10 +13,10 @@ import numpy
 
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
 from onnx_import.codegen.hierarchy.levels import Level, Stacks, common_stack
-from onnx_import.codegen.python.expr import Attribute, BinaryOp
+from onnx_import.codegen.naming.roles import block_role
 from onnx_import.codegen.python.namespace import Namespace
 from onnx_import.codegen.python.skeleton import statement_shape
-from onnx_import.codegen.python.statements import Block, Return, Statement
+from onnx_import.codegen.python.statements import Block, Return
 
 MAX_PERIOD = 64  # pieces in a block
 MAX_SKIP = 200  # statements that a connection may span and still be part of a block
@@ -38,7 +38,7 @@ def stacks_from_repeats(flow: Dataflow, body: Block) -> Stacks:
         for index, (start, stop) in enumerate(blocks):
             statements = [s for piece in pieces[start:stop] for s in piece]
             path = (name, str(index)) if blocks[1:] else (name,)
-            level = Level(path, class_name=_class_name(flow, statements))
+            level = Level(path, class_name=block_role(statements))
             stacks.update(dict.fromkeys(statements, (level,)))
     for statement in reversed(body):
         if statement in flow.prologue and flow.users[statement]:
@@ -86,9 +86,8 @@ def _pieces(flow: Dataflow, order: Block, longest: int = MAX_SKIP) -> list[Block
         if layers > MAX_LAYERS and longest > MAX_LAYERS:
             # A skip connection around a whole stage hides the blocks inside it.
             shorter = min(max(spans[max(start - 1, 0) : stop]), len(piece)) * 3 // 4
-            pieces += _pieces(flow, order[max(start - 1, 0) : stop], shorter)[
-                start > 0 :
-            ]
+            inner = _pieces(flow, order[max(start - 1, 0) : stop], shorter)
+            pieces += inner[1:] if start else inner  # without the statement before
         else:
             pieces.append(piece)
     return pieces
@@ -160,7 +159,7 @@ class _Search:
             if counts[token] > 1 and self.layers[index] > 1 and self.lengths[index] > 2:
                 after = slice(index + 1, index + 2)
                 has_activation = (self.layers[after], self.free[after]) == ([0], [True])
-                self._take(index, index + 1 + has_activation)
+                self._take(index, index + (2 if has_activation else 1))
 
     def _runs(self) -> Iterator[tuple[bool, int, int, int]]:
         """For each run: whether it is only a pair, its period, its start and its count."""
@@ -188,18 +187,3 @@ class _Search:
                 if count < 3 and len(set(branches)) < len(branches):
                     continue  # two stages that happen to be alike; their blocks come next
                 yield count < 3, period, start, count
-
-
-def _class_name(flow: Dataflow, statements: list[Statement]) -> str:
-    parts = [p for s in statements for e in s.expressions() for p in e.walk()]
-    hints = {member.hint for s in statements for member in flow.members[s]}
-    if any(isinstance(p, Attribute) and "attention" in p.label for p in parts):
-        return "TransformerBlock"
-    sums = (
-        s for s in statements if isinstance(s.value, BinaryOp) and s.value.label == "+"
-    )
-    if any(len(flow.sources[s]) == 2 for s in sums):
-        return "ResidualBlock"
-    if any(isinstance(p, Attribute) and "adaptive_avg" in p.label for p in parts):
-        return "SqueezeExcite" if statements[-1].value.label == "*" else "Block"  # type: ignore[union-attr]
-    return "ConvBlock" if "conv" in hints else "Block"

@@ -6,7 +6,6 @@ find becomes a parameter, and the search goes on in its caller.
 
 from __future__ import annotations
 
-import re
 from collections import ChainMap, Counter
 from dataclasses import dataclass, field
 
@@ -15,8 +14,9 @@ from onnx_import.codegen.hierarchy.tree import Module, Routine
 from onnx_import.codegen.leaves import Ambient, Reference, SizeOf
 from onnx_import.codegen.members import Member
 from onnx_import.codegen.names import nn, torch
+from onnx_import.codegen.naming.hints import size_hint, symbol_hint
+from onnx_import.codegen.python.annotations import INT, MODULE, TENSOR, Annotation
 from onnx_import.codegen.python.expr import Attribute, Display, Expr, Name, Var
-from onnx_import.codegen.python.namespace import snake_case
 from onnx_import.codegen.python.statements import (
     Assign,
     Block,
@@ -115,8 +115,10 @@ class _Resolver:
             if not isinstance(value.type, TensorType):
                 continue
             is_list = isinstance(value.producer, SizeList)
-            kinds = ["device"] * (value.dtype is not DType.STRING and not is_list)
-            for kind in kinds + ["dtype"] * self.ctx.precision.follows(value):
+            kinds = [] if is_list or value.dtype is DType.STRING else ["device"]
+            if self.ctx.precision.follows(value):
+                kinds.append("dtype")
+            for kind in kinds:
                 visible.newest[kind] = var
                 visible.oldest.setdefault(kind, var)
                 best = visible.longest.setdefault(kind, var)
@@ -147,7 +149,7 @@ class _Resolver:
                 visible.callees.append(self.routine.calls[statement])
 
     def _parameter(
-        self, key: object, argument: Expr, hint: str, annotation: str
+        self, key: object, argument: Expr, hint: str, annotation: Annotation
     ) -> Var:
         if self.is_root:
             raise UnsupportedError("it needs a size that no tensor has any more")
@@ -164,9 +166,10 @@ class _Resolver:
             return visible.sizes[symbol]
         if symbol in visible.carriers:
             carrier, axis = visible.carriers[symbol]
-            var = Var(self._size_name(symbol, carrier, axis), "int")
+            rank = self.ctx.values[carrier][0].rank
+            var = Var(size_hint(symbol, rank, axis), INT)
             # It changes, or may lack the axis unless this block runs: read it on the spot.
-            is_unsure = self.ctx.values[carrier][0].rank is None
+            is_unsure = rank is None
             if self.writes[carrier] > 1 or (is_unsure and visible is not self.top):
                 self.before.setdefault(user, []).append(_read_size(var, carrier, axis))
             else:
@@ -175,7 +178,7 @@ class _Resolver:
             var = self.resolvers[source].export(symbol)
         else:
             var = self._parameter(
-                symbol, SizeOf(symbol), _short(symbol.name) or "size", "int"
+                symbol, SizeOf(symbol), symbol_hint(symbol) or "size", INT
             )
         visible.sizes[symbol] = var
         return var
@@ -195,16 +198,6 @@ class _Resolver:
             self.routine.results.append(var)
         return var
 
-    def _size_name(self, symbol: Symbol, carrier: Var, axis: int | None) -> str:
-        rank = self.ctx.values[carrier][0].rank or 0
-        if axis is None:
-            return "rank"
-        if name := _short(symbol.name):
-            return name
-        if axis == 0 and rank > 1:
-            return "batch"
-        return {(4, 2): "height", (4, 3): "width"}.get((rank, axis), "length")
-
     # Members, device and dtype
 
     def _member(self, reference: Expr) -> Expr:
@@ -212,7 +205,7 @@ class _Resolver:
         path = self.paths[member]
         if access := module and module.access(path):
             return access
-        annotation = "nn.Module" if member.is_layer else "Tensor"
+        annotation = MODULE if member.is_layer else TENSOR
         hint = member.hint if path[-1].isdigit() else path[-1]
         return self._parameter(member, reference, hint, annotation)
 
@@ -231,7 +224,7 @@ class _Resolver:
             source = options[0] if options else newest
         source = source or self._own_tensor(kind)
         if source is None:
-            return self._parameter(kind, wanted, kind, f"torch.{kind}")
+            return self._parameter(kind, wanted, kind, Annotation(f"torch.{kind}"))
         return Attribute(kind, [source])
 
     def _own_tensor(self, kind: str) -> Expr | None:
@@ -289,7 +282,7 @@ class _Resolver:
 
 
 def _read_size(var: Var, carrier: Var, axis: int | None) -> Statement:
-    if carrier.annotation.startswith("list"):
+    if carrier.annotation.is_list:
         return Assign(var, Name("len")(carrier))
     return Assign(var, carrier.ndim if axis is None else carrier.shape[Name(str(axis))])
 
@@ -302,13 +295,3 @@ def _defined(statement: Statement) -> list[Var]:
         )
         return [var for var in then if var in otherwise]
     return [] if statement.blocks else statement.assigned()
-
-
-def _short(name: str) -> str:
-    """A dimension's name from the file, if it says something."""
-    is_generated = re.search(r"^(unk|s\d|d\d|p2o|Dynamic)|_dim_?\d|__\d", name)
-    if is_generated or not (
-        name.isascii() and name.isidentifier() and 1 < len(name) < 24
-    ):
-        return ""
-    return snake_case(name)

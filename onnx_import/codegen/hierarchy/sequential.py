@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from onnx_import.codegen.hierarchy.dataflow import Dataflow
+from onnx_import.codegen.hierarchy.dataflow import Dataflow, origin_of
 from onnx_import.codegen.hierarchy.levels import Stacks, path_of
 from onnx_import.codegen.leaves import Reference
 from onnx_import.codegen.members import Member
@@ -35,7 +35,9 @@ def restore_layers(flow: Dataflow, stacks: Stacks) -> None:
             continue
         if type(statement) is Assign and isinstance(statement.value, Call):
             if init := _layer(statement.value):
-                member = Member(init, "layer", statement.tag.scope, is_layer=True)
+                member = Member(
+                    init, "layer", origin_of(statement).scope, is_layer=True
+                )
                 statement.value = Reference(member)(*statement.read())
                 flow.members[statement] = [member]
                 flow.member_users[member] = [statement]

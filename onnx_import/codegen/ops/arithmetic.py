@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
+from onnx_import.codegen.dtypes import UINT64_HELPERS
 from onnx_import.codegen.leaves import FLOAT_DTYPE
 from onnx_import.codegen.names import np, torch
 from onnx_import.codegen.protocol import implements
@@ -17,13 +18,6 @@ SYMBOLS = {
     **{"ShiftLeft": "<<", "ShiftRight": ">>"},
     **{"Equal": "==", "Less": "<", "LessOrEqual": "<="},
     **{"Greater": ">", "GreaterOrEqual": ">="},
-}
-# No signed type can stand in for uint64 in these.
-UINT64_HELPERS = {
-    "Div": "divide_uint64",
-    "Mod": "remainder_uint64",
-    "FMod": "remainder_uint64",
-    "ShiftRight": "shift_right_uint64",
 }
 _FLOAT16_MAX = 65504
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.leaves import SizeOf
 from onnx_import.codegen.names import np, torch
-from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.protocol import emit_nodes, implements
 from onnx_import.codegen.python import statements as py
+from onnx_import.codegen.python.annotations import BOOL, INT, LIST
 from onnx_import.codegen.python.expr import (
     BinaryOp,
     Expr,
@@ -105,7 +106,7 @@ def branch(node: If, ctx: Context) -> Sequence[Expr]:
     test = _truth(node.condition, ctx)
 
     def run(graph: Graph) -> list[Expr]:
-        ctx.emit_nodes(graph)
+        emit_nodes(graph, ctx)
         return [_handed_on(*pair, ctx) for pair in zip(graph.outputs, node.outputs)]
 
     targets = [Var() for _ in node.outputs]
@@ -152,7 +153,7 @@ class _Steps:
             state.hint = "state" if isinstance(value.type, TensorType) else ""
             ctx.bind(value, state)
         self.stacked = node.outputs[len(self.states) :]
-        self.lists = [Var("outputs", "list") for _ in self.stacked]
+        self.lists = [Var("outputs", LIST) for _ in self.stacked]
         for items in self.lists:
             ctx.emit(Assign(items, []))
 
@@ -204,12 +205,12 @@ class _Steps:
 @implements(Loop)
 def loop(node: Loop, ctx: Context) -> list[Expr]:
     steps, (condition, *results) = _Steps(node, ctx), node.body.outputs
-    counter, running = Var("i", "int"), Var("keep_going", "bool")
+    counter, running = Var("i", INT), Var("keep_going", BOOL)
     ctx.counters[counter] = node.counter
     if node.condition:
         ctx.emit(Assign(running, _truth(node.condition, ctx)))
     with ctx.block() as body:
-        ctx.emit_nodes(node.body)
+        emit_nodes(node.body, ctx)
         if not condition.scalar:
             ctx.emit(Assign(running, _truth(condition, ctx)))
         steps.finish_step(results)
@@ -240,7 +241,7 @@ def in_step(targets: Sequence[Var], sources: Sequence[Expr]) -> tuple[Expr, Expr
 @implements(Scan)
 def scan(node: Scan, ctx: Context) -> list[Expr]:
     steps = _Steps(node, ctx)
-    length = node.length and ctx.let(ctx.int(node.length), "length", "int")
+    length = node.length and ctx.let(ctx.int(node.length), "length", INT)
     sources = []
     for value, (axis, backwards) in zip(node.scanned, node.reading):
         x = ctx.tensor(value)[:length] if length else ctx.tensor(value)
@@ -250,7 +251,7 @@ def scan(node: Scan, ctx: Context) -> list[Expr]:
     with ctx.block() as body:
         for value, item in zip(node.body.inputs[len(node.initial) :], items):
             ctx.bind(value, item)
-        ctx.emit_nodes(node.body)
+        emit_nodes(node.body, ctx)
         steps.finish_step(node.body.outputs)
     ctx.emit(py.For(*in_step(items, sources), body))
     if length:

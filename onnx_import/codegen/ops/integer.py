@@ -58,7 +58,7 @@ def integer_conv(node: IntegerConv, ctx: Context) -> Expr:
 def _int8_weights(node: QuantizedLayer) -> dict[str, Stored]:
     """The tensors of the runtime's Int8Layer."""
     form = node.form
-    weight, shift = data_of(form.weight), -128 * form.weight.dtype.is_unsigned
+    weight, shift = data_of(form.weight), -128 if form.weight.dtype.is_unsigned else 0
     if isinstance(form, IntegerMatMul) and not form.transposed:
         weight = weight.transpose()
     zeros = data_of(form.weight_zero_point or constant(0))

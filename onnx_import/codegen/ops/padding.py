@@ -3,6 +3,7 @@ from __future__ import annotations
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.names import F
 from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.annotations import INT, list_of
 from onnx_import.codegen.python.expr import Expr, unless
 from onnx_import.codegen.windows import per_axis
 from onnx_import.ir.dtypes import DType
@@ -29,7 +30,7 @@ def _torch_pads(node: Pad, ctx: Context) -> Expr:
     return ctx.let(
         ctx.helper("reorder_pads")(ctx.ints(node.pads), ndim, *axes),
         "pads",
-        "list[int]",
+        list_of(INT),
     )
 
 
@@ -44,7 +45,7 @@ def _torch_can_repeat(node: Pad, pads: list[Dim]) -> bool:
         return True
     # F.pad wraps or reflects only once. So does onnxruntime reflect.
     for index, pad in enumerate(pads):
-        spare = x.dim(-1 - index // 2) - pad - (node.mode == "reflect")
+        spare = x.dim(-1 - index // 2) - pad - (1 if node.mode == "reflect" else 0)
         if isinstance(spare, int):
             if spare < 0:
                 return False

@@ -8,6 +8,7 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.members import Weight
 from onnx_import.codegen.names import F, nn, torch
 from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.annotations import TENSOR
 from onnx_import.codegen.python.expr import Expr, Var, unless
 from onnx_import.codegen.python.statements import Assign
 from onnx_import.ir.data import Array
@@ -79,7 +80,7 @@ def _initial_state(node: Recurrent, ctx: Context) -> list[Expr | tuple[Expr, ...
 
 
 def _unpack(call: Expr, node: Recurrent, ctx: Context) -> list[Expr | None]:
-    steps, *states = (Var(hint, "Tensor") for hint in ["", "h", "c"])
+    steps, *states = (Var(hint, TENSOR) for hint in ["", "h", "c"])
     wanted = [ctx.wants(output) for output in node.outputs]
     is_pair = node.kind == "LSTM" and any(wanted[1:])
     ctx.emit(Assign((steps, tuple(states) if is_pair else states[0]), call))

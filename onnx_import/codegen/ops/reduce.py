@@ -7,6 +7,7 @@ from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.names import torch
 from onnx_import.codegen.ops.size_list import may_repeat, runtime_axes
 from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.annotations import INT, tuple_of
 from onnx_import.codegen.python.expr import (
     Expr,
     Name,
@@ -80,7 +81,7 @@ def dynamic_reduce(node: DynamicReduce, ctx: Context) -> Expr:
         return _call(node, axes, ctx)
     if not node.skip_if_no_axes:
         return _call(node, binary(axes, "or", _all_axes(x)), ctx)
-    axes = ctx.let(axes, "axes", "tuple[int, ...]")
+    axes = ctx.let(axes, "axes", tuple_of(INT))
     return conditional(axes, _call(node, axes, ctx), x)
 
 
@@ -100,7 +101,7 @@ def arg_extremum(node: ArgExtremum, ctx: Context) -> Expr:
 def cumulative(node: Cumulative, ctx: Context) -> Expr:
     x, dim = ctx.tensor(node.x), ctx.int(node.axis)
     if node.reverse or node.exclusive:
-        dim = ctx.let(dim, "dim", "int")
+        dim = ctx.let(dim, "dim", INT)
     if node.reverse:
         x = x.flip(dim)
     if node.exclusive:

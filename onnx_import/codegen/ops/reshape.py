@@ -8,6 +8,7 @@ from onnx_import.codegen.names import math as math_module
 from onnx_import.codegen.names import np, torch
 from onnx_import.codegen.ops.size_list import may_repeat, runtime_axes, shape_argument
 from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.annotations import INT, tuple_of
 from onnx_import.codegen.python.expr import Expr, Name, binary, conditional
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.nodes.reshape import (
@@ -92,7 +93,7 @@ def flatten(node: Flatten, ctx: Context) -> Expr:
         return x.reshape(
             math_module.prod(x.shape[:axis]), math_module.prod(x.shape[axis:])
         )
-    axis += rank * (axis < 0)
+    axis = axis + rank if axis < 0 else axis
     if axis in (0, rank):
         return x.flatten()[None] if axis == 0 else x.flatten()[:, None]
     rows = x if axis == 1 else x.flatten(0, axis - 1)
@@ -109,7 +110,7 @@ def squeeze(node: Squeeze, ctx: Context) -> Expr:
             return x.squeeze(ctx.int(node.axes))
         dims = runtime_axes(node.axes, node.x, ctx)
         if length(node.axes) is None:  # no axes stand for all
-            dims = ctx.let(dims, "axes", "tuple[int, ...]")
+            dims = ctx.let(dims, "axes", tuple_of(INT))
             return conditional(dims, x.squeeze(dims), x.squeeze())
         return x.squeeze(dims)
     if may_repeat(axes, node.x):

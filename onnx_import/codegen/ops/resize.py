@@ -14,6 +14,7 @@ from onnx_import.codegen.interpolation import (
 )
 from onnx_import.codegen.names import F
 from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.annotations import FLOAT, LIST, list_of
 from onnx_import.codegen.python.expr import Expr, unless
 from onnx_import.codegen.windows import per_axis
 from onnx_import.errors import UnsupportedError
@@ -33,7 +34,7 @@ def _interpolate(
     if is_last and rank - 1 in targets:
         return None
     axes = []
-    for axis in range(2 - is_last, rank - is_last):
+    for axis in range(1, rank - 1) if is_last else range(2, rank):
         old = node.x.dim(axis)
         axes.append((old, *targets.get(axis, Target(old))))
     if (mode := torch_mode(node, axes)) is None:
@@ -94,14 +95,14 @@ def _run_time_extent(node: Resize, x: Expr, ctx: Context) -> dict[str, Any]:
     dims = [] if node.axes is None else [node.axes]
     size: Expr
     if node.sizes is None:
-        scales = ctx.let(_floats(node.request, ctx), "scales", "list[float]")
+        scales = ctx.let(_floats(node.request, ctx), "scales", list_of(FLOAT))
         size = ctx.helper("scaled_size")(x, scales, *dims)
     elif node.policy == "stretch":
         size, scales = ctx.ints(node.sizes), None  # type: ignore[assignment]
     else:
         cover = unless(node.policy == "not_smaller", False)
         fitted = ctx.helper("fitted_size")(x, ctx.ints(node.sizes), *dims, cover=cover)
-        size, scales = ctx.unpack(fitted, ["size", "scales"], "list")
+        size, scales = ctx.unpack(fitted, ["size", "scales"], LIST)
     return {"size": size, "dims": node.axes, "scales": scales}
 
 

@@ -11,6 +11,8 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
+from onnx_import.codegen.python.annotations import UNKNOWN, Annotation
+
 # Precedence, from loosest to tightest.
 TEST, OR, AND, NOT, COMPARE, BIT_OR, XOR, BIT_AND, SHIFT, SUM, PRODUCT, SIGN, ATOM = (
     range(13)
@@ -108,7 +110,7 @@ class Var(Expr):
 
     __slots__ = ("hint", "annotation")
 
-    def __init__(self, hint: str = "", annotation: str = "") -> None:
+    def __init__(self, hint: str = "", annotation: Annotation = UNKNOWN) -> None:
         super().__init__()
         self.hint = hint
         self.annotation = annotation
@@ -233,7 +235,8 @@ class BinaryOp(Expr):
 
     def render(self, names: Names) -> str:
         binding = self.binding
-        left = self.parts[0].render_within(binding + (binding == COMPARE), names)
+        on_the_left = binding + 1 if binding == COMPARE else binding  # they would chain
+        left = self.parts[0].render_within(on_the_left, names)
         return f"{left} {self.label} {self.parts[1].render_within(binding + 1, names)}"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from onnx_import.codegen.python.annotations import INT
 from onnx_import.codegen.python.expr import Attribute, Call, Expr, Name, Var
 from onnx_import.codegen.python.lines import INDENT, LINE_LENGTH
 from onnx_import.codegen.python.statements import (
@@ -68,7 +69,7 @@ class _Inliner:
                 if self.reads[var] == 1 == self.writes[var]:
                     pending[var] = statement
                     is_rebound = any(v.hint in ("", "x") for v in statement.read())
-                    if var.annotation == "int" and is_rebound:
+                    if var.annotation == INT and is_rebound:
                         sizes.append((index, var))
                     if any(self.writes[other] > 1 for other in statement.read()):
                         volatile.append(var)
@@ -181,4 +182,4 @@ def _nesting(expr: Expr) -> int:
         isinstance(function, Attribute) and function.label == "finfo"
     )
     inner = max(map(_nesting, arguments), default=0)
-    return max(_nesting(function), inner + (not is_light or inner > 0))
+    return max(_nesting(function), 0 if is_light and not inner else inner + 1)

@@ -11,6 +11,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from onnx_import.codegen.python.annotations import UNKNOWN
 from onnx_import.codegen.python.expr import Literal, Names
 from onnx_import.codegen.python.statements import Block, Function, If, Statement
 
@@ -27,10 +28,14 @@ class Line(NamedTuple):
 def function_lines(
     function: Function, names: Names, depth: int, *, is_method: bool
 ) -> Iterator[Line]:
-    parameters = ["self"] * is_method + [
-        f"{names[var]}: {var.annotation}" if var.annotation else names[var]
-        for var in function.parameters
-    ]
+    parameters = ["self"] if is_method else []
+    for var in function.parameters:
+        text = names[var]
+        if var.annotation != UNKNOWN:
+            text += f": {var.annotation}"
+        if var in function.defaults:
+            text += f" = {function.defaults[var]}"
+        parameters.append(text)
     header = f"def {function.name}({', '.join(parameters)}) -> {function.returns}:"
     yield from map(Line, format_line(header, depth))
     yield from block_lines(function.body, names, depth + 1)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from onnx_import.codegen.python.annotations import NONE, Annotation
 from onnx_import.codegen.python.expr import (
     Attribute,
     Call,
@@ -25,7 +26,7 @@ Block = list["Statement"]
 class Statement:
     """Every kind has an optional target, an optional value, and blocks. It may be edited."""
 
-    __slots__ = ("target", "value", "blocks", "tag", "comment", "successor")
+    __slots__ = ("target", "value", "blocks", "node", "comment", "successor")
 
     def __init__(
         self, target: Expr | None, value: Expr | None, blocks: Sequence[Block] = ()
@@ -33,7 +34,7 @@ class Statement:
         self.target = target
         self.value = value
         self.blocks = list(blocks)
-        self.tag: Any = None  # the caller's note of where the statement came from
+        self.node: Any = None  # what it computes; this package never looks inside
         self.comment = ""
         self.successor: Statement | None = None  # the one that took over its work
 
@@ -177,7 +178,8 @@ class Function:
     name: str
     parameters: list[Var]
     body: Block
-    returns: str = "None"
+    returns: Annotation = NONE
+    defaults: dict[Var, str] = field(default_factory=dict)  # as source text
 
 
 def walk(block: Iterable[Statement]) -> Iterator[Statement]:

@@ -10,11 +10,11 @@ from onnx import ModelProto, SparseTensorProto, TensorProto
 
 from onnx_import import hub
 from onnx_import.ir.data import TensorData
+from onnx_import.ir.extensions import Extensions
 from onnx_import.ir.load.parse import parse_file
 from onnx_import.ir.load.side_files import SideFiles, relative_location
 from onnx_import.ir.load.structure import normalise
 from onnx_import.ir.load.tensors import dense_tensor, external_location, sparse_tensor
-from onnx_import.ir.registry import Extensions
 
 
 @dataclass(frozen=True, eq=False)

@@ -148,7 +148,9 @@ def _typed(
     items = getattr(tensor, field)
     packed = dtype.bits in (2, 4)
     needed = _byte_count(dtype, count) if packed else count
-    _expect(len(items), needed * (1 + (dtype.numpy.kind == "c")), "values", owner)
+    _expect(
+        len(items), 2 * needed if dtype.numpy.kind == "c" else needed, "values", owner
+    )
 
     def read() -> Array:
         array = np.asarray(items, _FIELD_TYPES[field])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import onnx
 
 from onnx_import.errors import InvalidModelError
 from onnx_import.ir import sizes
@@ -16,6 +15,8 @@ from onnx_import.ir.types import TensorType
 
 
 class Cast(Node):
+    takes_any_type = True
+
     x: Value
     to: DType
     saturate: bool = True
@@ -41,34 +42,9 @@ class Cast(Node):
         return TensorType(self.to, self.x.shape)
 
 
-@builder("Cast", "CastLike")
-def cast(raw: RawNode) -> Cast:
-    """Limits: floats round to the nearest 2- or 4-bit integer, as in onnxruntime.
-    Out of range, where ONNX defines no result, they give 0 as in its reference.
-    Sizes that pass through floats are computed exactly, even past float32's 2**24.
-    """
-    if raw.op_type == "CastLike":
-        to = raw.input(1).dtype
-    elif raw.version < 6:
-        to = DType(onnx.TensorProto.DataType.Value(raw.string("to").upper()))
-    else:
-        to = raw.dtype("to")
-    x = raw.input(0)
-    if x.dtype is DType.STRING and to is not DType.STRING:
-        x = raw.add(Cast(x=x, to=DType.FLOAT64 if to.is_float else DType.INT64))
-    if x.dtype.is_float and x.producer and to in (DType.INT64, DType.INT32):
-        from onnx_import.ir.fractions import truncated  # which builds on this module
-
-        x = truncated(x) or x
-    return Cast(
-        x=x,
-        to=to,
-        saturate=raw.flag("saturate", True),
-        round_mode=raw.choice("round_mode", "up", "down", "nearest", default="up"),
-    )
-
-
 class BitCast(Node):
+    takes_any_type = True
+
     x: Value
     to: DType
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from itertools import compress
 from typing import NamedTuple, Self
 
 import onnx
 
-from onnx_import.errors import InvalidModelError, UnsupportedError
+from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedError
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Graph, Node, Value, constant
 from onnx_import.ir.infer import read_type
@@ -57,8 +56,9 @@ def if_node(raw: RawNode) -> If | list[Value]:
     names = ("then_branch", "else_branch")
     if condition.scalar is not None:
         raw.ignore(*names)
-        return raw.inline(names[not condition.scalar])
-    start, failure = Symbol(), ""
+        return raw.inline("then_branch" if condition.scalar else "else_branch")
+    start = Symbol()
+    failure: OnnxImportError | None = None
     branches: list[Graph | None] = []
     for name in names:
         try:
@@ -67,13 +67,13 @@ def if_node(raw: RawNode) -> If | list[Value]:
             if failure:
                 raise
             branches.append(None)
-            failure = str(error)
+            failure = error
     outputs = [branch.outputs for branch in branches if branch]
     # PyTorch's squeeze of a free size is such an If, and mostly only one rank fits after it.
     if any(a.rank != b.rank for a, b in zip(outputs[0], outputs[-1])):
         faults = [raw.owner.fault_ahead([v.type for v in each]) for each in outputs]
-        if faults.count("") == 1:
-            failure = max(faults)
+        if faults.count(None) == 1:
+            failure = faults[0] or faults[1]
             branches[faults.index(failure)] = None
             del outputs[faults.index(failure)]
     types = tuple(
@@ -85,15 +85,14 @@ def if_node(raw: RawNode) -> If | list[Value]:
         condition=condition,
         then=then,
         otherwise=otherwise,
-        failure=failure and _blame(failure),
+        failure=_blame(failure) if failure else "",
         types=types,
     )
 
 
-def _blame(error: str) -> str:
+def _blame(error: OnnxImportError) -> str:
     """A message without node names, which would keep like blocks from sharing a class."""
-    operator = ["branch", *re.findall(r"(\w+) node '", error)][-1]
-    return f"the model's {operator} cannot run on this input"
+    return f"the model's {error.op_type or 'branch'} cannot run on this input"
 
 
 def _single(value: Value, dtype: DType) -> Value:

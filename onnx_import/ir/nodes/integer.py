@@ -19,6 +19,8 @@ BYTES = (DType.INT8, DType.UINT8)
 class IntegerProduct(Node):
     """The int32 sums of `x - zero_point` times `weight - weight_zero_point`."""
 
+    takes_any_type = True
+
     x: Value
     weight: Value
     zero_point: Value | None = None
@@ -47,7 +49,7 @@ class IntegerMatMul(IntegerProduct):
 
     def output_channels(self) -> int | None:
         shape = self.weight.static_shape
-        return shape[int(not self.transposed)] if shape and len(shape) == 2 else None
+        return shape[0 if self.transposed else 1] if shape and len(shape) == 2 else None
 
     def infer(self) -> TensorType:
         if self.transposed:
@@ -72,6 +74,8 @@ class IntegerConv(IntegerProduct):
 
 class QuantizedLayer(Node):
     """`form`, with constant weights, applied to `x`. Only `x` is computed."""
+
+    takes_any_type = True
 
     x: Value
     form: IntegerProduct

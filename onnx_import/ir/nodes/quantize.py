@@ -25,6 +25,8 @@ from onnx_import.ir.types import TensorType
 class Spread(Node):
     """Scales or zero points, per index or per block of an axis, made to broadcast."""
 
+    takes_any_type = True
+
     values: Value
     x: Value
     axis: int
@@ -36,6 +38,8 @@ class Spread(Node):
 
 class Affine(Node):
     """`scale` and `zero_point` broadcast to the shape of `x`."""
+
+    takes_any_type = True
 
     x: Value
     scale: Value
@@ -64,6 +68,8 @@ class FakeQuantize(Quantize):
 class QuantizedWeight(Node):
     """Dequantizes a constant."""
 
+    takes_any_type = True
+
     weight: Value
     scale: Stored
     zero_point: Stored | None
@@ -73,6 +79,8 @@ class QuantizedWeight(Node):
 
 
 class DynamicQuantize(Node):
+    takes_any_type = True
+
     x: Value
 
     def infer(self) -> list[TensorType]:

@@ -18,7 +18,7 @@ class Dropout(Node):
     has_mask: bool = False
 
     def infer(self) -> list[TensorType]:
-        dtypes = [self.x.dtype, DType.BOOL][: 1 + self.has_mask]
+        dtypes = [self.x.dtype, DType.BOOL] if self.has_mask else [self.x.dtype]
         return [TensorType(dtype, self.x.shape) for dtype in dtypes]
 
 

@@ -66,7 +66,7 @@ class Recurrent(Node):
             x.dim(int(not self.batch_first)),
             hidden,
         )
-        shapes = [steps, state, state][: 2 + (self.kind == "LSTM")]
+        shapes = [steps, state, state] if self.kind == "LSTM" else [steps, state]
         return [TensorType(x.dtype, shape) for shape in shapes]
 
 
@@ -113,7 +113,7 @@ def add_recurrent(raw: RawNode, node: Recurrent) -> list[Value]:
     """Add the node, and give its results in ONNX's layout."""
     steps, *states = raw.owner.add(node, raw.origin)
     if node.directions == 1:
-        steps = raw.op("Unsqueeze", steps, constant([1 + node.batch_first]))
+        steps = raw.op("Unsqueeze", steps, constant([2 if node.batch_first else 1]))
     else:
         steps = raw.op("Reshape", steps, constant([0, 0, 2, node.hidden_size]))
         if not node.batch_first:
@@ -134,7 +134,10 @@ def read_loop(raw: RawNode) -> RecurrentLoop:
     hidden_size = raw.int("hidden_size", weight_hh.dim(2))
     if not isinstance(hidden_size, int):
         raise UnsupportedError("its hidden size is not fixed")
-    batch_first, directions = raw.flag("layout"), 1 + (direction == "bidirectional")
+    batch_first, directions = (
+        raw.flag("layout"),
+        2 if direction == "bidirectional" else 1,
+    )
     rows = len(GATE_ORDER[raw.op_type]) * hidden_size
     _check_shape(x, None, None, None)
     _check_shape(raw.input(1), directions, rows, x.dim(2))

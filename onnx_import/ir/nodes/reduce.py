@@ -92,7 +92,7 @@ class DynamicReduce(Node):
         rank, count = self.x.rank, length(self.axes)
         if rank is None or not (self.keepdims or count == 1):  # axes may repeat
             return TensorType(self.x.dtype)
-        return tensor_type(self.x.dtype, [None] * (rank - (not self.keepdims)))
+        return tensor_type(self.x.dtype, [None] * (rank if self.keepdims else rank - 1))
 
 
 @builder("ReduceSum", "ReduceMean", "ReduceProd", "ReduceMin", "ReduceMax")

@@ -25,6 +25,8 @@ from onnx_import.ir.types import TensorType, tensor_type
 class Rearrangement(Node):
     """Keeps the elements of `x` in their order."""
 
+    takes_any_type = True
+
     x: Value
 
     def infer(self) -> TensorType:
@@ -41,6 +43,8 @@ class Rearrangement(Node):
 
 class Shape(Node):
     """Stays in the graph only where the rank is unknown."""
+
+    takes_any_type = True
 
     x: Value
     start: int
@@ -67,6 +71,8 @@ def shape(raw: RawNode) -> Shape:
 
 
 class ElementCount(Node):
+    takes_any_type = True
+
     x: Value
 
     def fold(self) -> Value | None:
@@ -215,6 +221,8 @@ def unsqueeze(raw: RawNode) -> Unsqueeze:
 
 
 class Transpose(Node):
+    takes_any_type = True
+
     x: Value
     perm: tuple[int, ...] | None  # None reverses the axes of an unknown rank
 
@@ -248,6 +256,8 @@ def transpose(raw: RawNode) -> Transpose:
 
 class Expand(Node):
     """Broadcasts both ways: a 1 in `shape` keeps the input's size."""
+
+    takes_any_type = True
 
     x: Value
     shape: Value

@@ -22,6 +22,8 @@ TF_UNBOUNDED = 10**9  # tf2onnx writes it as exactly this
 
 
 class Concat(Node):
+    takes_any_type = True
+
     parts: tuple[Value, ...]
     axis: int
 
@@ -186,6 +188,8 @@ def slice_node(raw: RawNode) -> Slice:
 
 
 class Gather(Node):
+    takes_any_type = True
+
     x: Value
     indices: Value
     axis: int

@@ -5,6 +5,7 @@ import numpy
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.names import F, np, torch
 from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.annotations import LIST
 from onnx_import.codegen.python.expr import (
     Expr,
     Literal,
@@ -73,7 +74,7 @@ def map_to_row(node: MapToRow, ctx: Context) -> Expr:
         else:
             item = conditional(binary(key, "in", source), item, node.fill)
         row = comprehension(item, key, keys)
-    row = ctx.let(row, "row", "list")
+    row = ctx.let(row, "row", LIST)
     if node.to is DType.STRING:
         return np.array([row], dtype=Name("object"))
     return torch.tensor([row], **ctx.like(node.output))

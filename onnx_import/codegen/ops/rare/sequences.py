@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.names import np, torch
 from onnx_import.codegen.ops.control import as_expression, in_step
-from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.protocol import emit_nodes, implements
+from onnx_import.codegen.python.annotations import INT, LIST
 from onnx_import.codegen.python.expr import (
     Expr,
     Literal,
@@ -45,7 +46,7 @@ def insert(node: SequenceInsert, ctx: Context) -> Expr:
         return lift([starred(items), item])
     if node.position.scalar == 0:
         return lift([item, starred(items)])
-    position = ctx.let(ctx.int(node.position), "position", "int")
+    position = ctx.let(ctx.int(node.position), "position", INT)
     return lift([starred(items[:position]), item, starred(items[position:])])
 
 
@@ -54,7 +55,7 @@ def erase(node: SequenceErase, ctx: Context) -> Expr:
     items, fixed = ctx.tensor(node.sequence), node.position.scalar
     if fixed in (0, -1):
         return items[:-1] if fixed else items[1:]
-    position = ctx.let(ctx.int(node.position), "position", "int")
+    position = ctx.let(ctx.int(node.position), "position", INT)
     rest = items[position:][1:] if fixed is None else items[fixed + 1 :]
     return items[:position] + rest
 
@@ -93,11 +94,11 @@ def concat(node: ConcatFromSequence, ctx: Context) -> Expr:
 def map_items(node: SequenceMap, ctx: Context) -> Sequence[Expr]:
     items = [Var("item") for _ in node.sequences]
     target, source = in_step(items, [ctx.tensor(value) for value in node.sequences])
-    lists = [Var("outputs", "list") for _ in node.outputs]
+    lists = [Var("outputs", LIST) for _ in node.outputs]
     with ctx.block() as body:
         for value, item in zip(node.body.inputs, items):
             ctx.bind(value, item)
-        ctx.emit_nodes(node.body)
+        emit_nodes(node.body, ctx)
         results = [ctx.tensor(value) for value in node.body.outputs]
         element = as_expression(body, results[0]) if len(results) == 1 else None
         for outputs, result in zip(lists, results):

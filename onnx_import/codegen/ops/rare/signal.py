@@ -31,7 +31,7 @@ def dft(node: DFT, ctx: Context) -> Expr:
     if (axis := node.axis.scalar) is None:
         dim: Any = ctx.int(node.axis) % x.ndim
     else:
-        dim = axis + (axis < 0)  # the axis of complex parts is gone
+        dim = axis + 1 if axis < 0 else axis  # the axis of complex parts is gone
     result = getattr(torch.fft, name)(
         ctx.helper("as_signal")(x),
         n=node.length and ctx.int(node.length),

@@ -14,6 +14,7 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import annotation
 from onnx_import.codegen.names import IMPORTS
 from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python.annotations import NONE, Annotation, returned, union
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.codegen.python.namespace import Namespace, identifier, snake_case
 from onnx_import.ir.graph import Value
@@ -62,7 +63,7 @@ def _function(name: str, nodes: Sequence[Stub]) -> _Function:
     parameters, keywords = _parameters(nodes)
     first = nodes[0]
     results = [annotation(type) for type in first.types]
-    returns = results[0] if len(results) == 1 else f"tuple[{', '.join(results)}]"
+    returns = returned(results)
     operator = (
         f"{first.op_type} (domain {first.domain or 'ai.onnx'}, opset {first.opset})"
     )
@@ -92,19 +93,21 @@ def _parameters(nodes: Sequence[Stub]) -> tuple[list[str], dict[str, str]]:
         for key, item in zip(node.keywords, node.arguments):
             is_value = isinstance(item, Value)
             attributes[key].append(
-                annotation(item.type) if is_value else type(item).__name__
+                annotation(item.type) if is_value else Annotation(type(item).__name__)
             )
     keywords = {key: names.claim(identifier(key)) for key in attributes}
-    parameters += ["*"] * bool(attributes) + [
+    if attributes:
+        parameters.append("*")
+    parameters += [
         _parameter(keywords[key], kinds, len(nodes), len(kinds) < len(nodes))
         for key, kinds in attributes.items()
     ]
     return parameters, keywords
 
 
-def _parameter(name: str, kinds: list[str], uses: int, has_default: bool) -> str:
-    union = " | ".join(dict.fromkeys(kinds + ["None"] * (len(kinds) < uses)))
-    return f"{name}: {union}{' = None' * has_default}"
+def _parameter(name: str, kinds: list[Annotation], uses: int, has_default: bool) -> str:
+    text = f"{name}: {union(kinds if len(kinds) == uses else [*kinds, NONE])}"
+    return f"{text} = None" if has_default else text
 
 
 def _promise(nodes: Sequence[Stub], index: int) -> str:

@@ -50,7 +50,7 @@ def binarizer(raw: RawNode) -> Value:
 def imputer(raw: RawNode) -> Value:
     x, values = raw.input(0), read_variant(raw, "imputed_value_{}")
     numbers = raw.float("replaced_value_float"), raw.int("replaced_value_int64")
-    replaced = numbers[x.dtype.is_integer]
+    replaced = numbers[1 if x.dtype.is_integer else 0]
     if math.isnan(replaced):
         is_missing = raw.op("IsNaN", x)
     else:

@@ -32,7 +32,7 @@ class Einsum(Node):
             once = (
                 c for c, count in Counter(left).items() if count == 1 and c.isalpha()
             )
-            result = "." * ("." in left) + "".join(sorted(once))
+            result = ("." if "." in left else "") + "".join(sorted(once))
         return left.split(","), result
 
     def infer(self) -> TensorType:

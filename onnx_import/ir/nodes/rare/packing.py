@@ -26,6 +26,8 @@ GGUF_BLOCKS = {
 class Packing(Node):
     """Each `group_size` digits in base `radix` make one number in a stream of bits."""
 
+    takes_any_type = True
+
     x: Value
     axis: int
     radix: int
@@ -78,6 +80,8 @@ def packing(raw: RawNode) -> Packing:
 
 
 class DecodeBlocks(Node):
+    takes_any_type = True
+
     x: Value
     format: str
     shape: tuple[int, ...]

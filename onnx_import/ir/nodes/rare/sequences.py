@@ -148,7 +148,7 @@ class ConcatFromSequence(Node):
             return TensorType(item.dtype)
         axis = item.axis(self.axis, self.new_axis)
         shape: list[Dim | None] = list(item.shape)
-        shape[axis : axis + (not self.new_axis)] = [None]
+        shape[axis : axis if self.new_axis else axis + 1] = [None]
         return tensor_type(item.dtype, shape)
 
 

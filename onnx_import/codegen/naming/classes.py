@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from string import digits
 
-from onnx_import.codegen.folding.loops import singular
 from onnx_import.codegen.hierarchy.tree import Module
 from onnx_import.codegen.members import Member
-from onnx_import.codegen.python.expr import Attribute, BinaryOp
+from onnx_import.codegen.naming.hints import singular
+from onnx_import.codegen.naming.roles import is_residual_sum
+from onnx_import.codegen.python.expr import Attribute
 from onnx_import.codegen.python.namespace import (
     Namespace,
     identifier,
@@ -76,8 +77,8 @@ def _contents(module: Module, methods: list[Function]) -> list[str]:
             _STEPS[step] for step in [*kinds, *calls[len(kinds) :]] if step in _STEPS
         ]
         return ["".join(steps) if steps[1:] else "ConvLayer"]
-    sums = [v for v in values if isinstance(v, BinaryOp) and v.label == "+"]
-    has_identity = any(set(v.parts) & set(methods[-1].parameters) for v in sums)
+    sums = list(filter(is_residual_sum, methods[-1].body))
+    has_identity = any(set(s.read()) & set(methods[-1].parameters) for s in sums)
     return ["", "ResidualBlock" if has_identity else "ProjectionBlock" if sums else ""]
 
 
@@ -92,8 +93,13 @@ def _candidates(module: Module) -> tuple[str, ...]:
             words.append(
                 "".join(_SPELLED_OUT.get(p, p) for p in map(pascal_case, parts))
             )
-    own, parent = (words[::-1] + ["Block", ""][len(words) > 0 :] + [""])[:2]
+    own = words[-1] if words else "Block"
+    parent = words[-2] if len(words) > 1 else ""
     if own == "Self":
         return (own + parent,)
-    longer = [parent + own] * (parent != own) + [f"{own}Block"] * (own != "Block")
-    return own, *longer
+    names = [own]
+    if parent != own:
+        names.append(parent + own)
+    if own != "Block":
+        names.append(f"{own}Block")
+    return tuple(names)

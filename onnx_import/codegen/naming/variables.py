@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from onnx_import.codegen.python.annotations import TENSOR
 from onnx_import.codegen.python.expr import (
     Attribute,
     BinaryOp,
@@ -36,7 +37,6 @@ from onnx_import.codegen.python.statements import (
 )
 
 ALWAYS_RESERVED = ("self", "torch", "F", "nn", "np", "Tensor", "float", "_")
-TENSOR = "Tensor"
 MAX_DERIVED_LENGTH = 14
 # Methods that say something about their result; after others the operand names it.
 _TELLING = re.compile(
@@ -69,13 +69,8 @@ class _Namer:
         for var in sorted(
             function.parameters, key=lambda v: identifier(v.hint) != v.hint
         ):
-            name = (
-                identifier(var.hint)
-                if var.hint
-                else "y"
-                if "x" in self.holders
-                else "x"
-            )
+            unnamed = "y" if "x" in self.holders else "x"
+            name = identifier(var.hint) if var.hint else unnamed
             self._give(
                 var, namespace.claim(f"{name}_" if name in self.reserved else name)
             )
@@ -136,10 +131,8 @@ class _Namer:
             for var in targets:
                 if var in self.names:
                     continue
-                if (
-                    not self.reads[var]
-                    and len(targets) + isinstance(statement, For) > 1
-                ):
+                may_be_skipped = len(targets) > 1 or isinstance(statement, For)
+                if may_be_skipped and not self.reads[var]:
                     self.names[var] = "_"
                 else:
                     wish = self._wish(var, statement, operands, here)
@@ -174,7 +167,7 @@ class _Namer:
         if var.hint:
             return identifier(var.hint)
         if var.annotation != TENSOR:
-            return "items" if var.annotation.startswith("list") else "value"
+            return "items" if var.annotation.is_list else "value"
         dying = [v for v in dying if v.annotation == TENSOR]
         described = self._describe(value)
         has_live_sibling = any(

@@ -1,0 +1,1 @@
+"""Every name that generated code has: of classes, members, arguments and variables."""

@@ -1,0 +1,39 @@
+"""Names for the layers and tensors that the file gives none."""
+
+from __future__ import annotations
+
+from onnx_import.codegen.python.expr import Expr
+from onnx_import.codegen.python.namespace import snake_case
+from onnx_import.ir.dtypes import DType
+from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.nodes.arithmetic import Binary
+
+_USES = {"Add": "bias", "Sub": "bias", "Mul": "scale", "Div": "scale"}
+
+
+def layer_name(init: Expr) -> str:
+    """`conv` for `nn.Conv2d(...)`."""
+    return snake_case(init.parts[0].label).removesuffix("1d").removesuffix("2d")
+
+
+def constant_name(
+    value: Value, reader: Node | None, *, is_weight: bool, is_pinned: bool
+) -> str:
+    """What a constant is for, going by the node that reads it."""
+    if reader and is_pinned and value.dtype.is_float and value.rank:
+        if reader.origin.op_type in ("Mul", "Div", "MatMul", "Einsum"):
+            return "inv_freq"  # what positions are multiplied by
+    if isinstance(reader, Binary) and value.dtype.is_float:
+        is_table = sum(dim != 1 for dim in value.shape or ()) > 1
+        if reader.op == "Add" and is_table and is_weight:
+            return "embedding"
+        return _USES.get(reader.op, "constant")
+    fields = reader.fields() if reader else {}
+    name = next((name for name, field in fields.items() if field is value), "")
+    if len(name) > 1:
+        return name
+    if is_weight:
+        return "weight"
+    if value.dtype is DType.BOOL:
+        return "mask"
+    return "indices" if value.dtype is DType.INT64 and value.rank else "constant"
