@@ -170,8 +170,8 @@ def snapshot_of(model, **options):
     settings = Options(**options)
     file = prepare(model, settings)
     simplify(graph := build_graph(file), fuse=settings.fuse)
-    kinds = sorted({type(node).__name__ for node in graph.walk()})
     source = without_loading(translate_graph(graph, file.name, settings).source)
+    kinds = sorted({type(node).__name__ for node in graph.walk()})
     return " ".join(["# Nodes:", *kinds]) + f"\n{source}"
 
 

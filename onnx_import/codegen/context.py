@@ -14,11 +14,11 @@ from onnx_import.codegen.checkpoint import Checkpoint
 from onnx_import.codegen.dtypes import annotation, python_values, torch_dtype
 from onnx_import.codegen.initial import is_structural
 from onnx_import.codegen.leaves import DEVICE, FLOAT_DTYPE
+from onnx_import.codegen.lower.precision import Precision
 from onnx_import.codegen.members import Members, Weight
 from onnx_import.codegen.names import SELF, nn, torch
 from onnx_import.codegen.naming.hints import result_hint
 from onnx_import.codegen.naming.members import constant_name, layer_name
-from onnx_import.codegen.precision import Precision
 from onnx_import.codegen.python.annotations import INT, TENSOR, Annotation
 from onnx_import.codegen.python.expr import Expr, Literal, Name, Var, lift
 from onnx_import.codegen.python.statements import Assign, Block, Statement

@@ -13,6 +13,7 @@ from onnx_import.codegen.hierarchy.flat import flat
 from onnx_import.codegen.hierarchy.outline import outline
 from onnx_import.codegen.hierarchy.resolve import resolve
 from onnx_import.codegen.hierarchy.tree import Module, Routine
+from onnx_import.codegen.lower import lower
 from onnx_import.codegen.naming.hints import is_telling
 from onnx_import.codegen.protocol import emit_nodes
 from onnx_import.codegen.python.annotations import returned
@@ -20,14 +21,13 @@ from onnx_import.codegen.python.expr import Expr, Var
 from onnx_import.codegen.python.statements import Return, Statement, walk
 from onnx_import.codegen.render import Preamble, render
 from onnx_import.codegen.results import owned_results
-from onnx_import.codegen.widen import widen
 from onnx_import.ir.graph import MainGraph
 from onnx_import.options import Options
 from onnx_import.translation import Place, StoredTensor, Translation
 
 
 def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Translation:
-    widen(graph)
+    lower(graph, fuse=options.fuse)
     ctx = Context(graph)
     parameters = [Var(value.name) for value in graph.inputs]
     for value, var in zip(graph.inputs, parameters):

@@ -24,6 +24,10 @@ class NodeCodegen(Protocol[N_contra]):
         """
 
 
+_MIRRORS = {
+    "onnx_import.ir.nodes.": "onnx_import.codegen.ops.",
+    "onnx_import.codegen.lower.nodes": "onnx_import.codegen.ops.lowered",
+}
 _emitters: dict[type[Node], NodeCodegen[Any]] = {}
 
 
@@ -36,10 +40,11 @@ def implements(node_type: type[Node]) -> Callable[[Emitter], Emitter]:
 
 
 def emitter_for(node_type: type[Node]) -> NodeCodegen[Any]:
-    """The emitters of `ir.nodes.X` are in `codegen.ops.X`, imported on first use."""
+    """Emitters are imported on first use, from the module that mirrors their node's."""
     family = node_type.__module__
-    if node_type not in _emitters and family.startswith("onnx_import.ir.nodes."):
-        importlib.import_module(family.replace(".ir.nodes.", ".codegen.ops."))
+    for nodes, emitters in _MIRRORS.items():
+        if node_type not in _emitters and family.startswith(nodes):
+            importlib.import_module(emitters + family.removeprefix(nodes))
     if node_type not in _emitters:
         raise UnsupportedError(f"no emitter implements {node_type.__name__}")
     return _emitters[node_type]

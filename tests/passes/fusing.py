@@ -2,6 +2,7 @@
 
 import pytest
 
+from onnx_import.codegen.lower import lower
 from onnx_import.convert import prepare
 from onnx_import.ir.build import build_graph
 from onnx_import.ir.passes import simplify
@@ -12,6 +13,7 @@ from tests.harness import Case, check
 def simplified(model, fuse=True):
     graph = build_graph(prepare(model, Options()))
     simplify(graph, fuse=fuse)
+    lower(graph, fuse=fuse)
     return graph
 
 

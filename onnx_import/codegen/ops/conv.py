@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
+from onnx_import.codegen.lower.nodes import ChannelsLastConv, ChannelsLastConvTranspose
 from onnx_import.codegen.names import F, nn
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
@@ -35,7 +36,7 @@ def _apply(
         first, second, *kernel = weight.data.shape
         channels = (first, second * node.groups)
         name = f"{'Conv' if is_plain else 'ConvTranspose'}{rank}d"
-        is_own = node.channels_last
+        is_own = isinstance(node, ChannelsLastConv | ChannelsLastConvTranspose)
         init = (ctx.helper(f"ChannelsLast{name}") if is_own else getattr(nn, name))(
             *(channels[::-1] if is_plain else channels),
             kernel_size=compact(kernel),

@@ -10,14 +10,10 @@ from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Literal, Name, binary, unless
 from onnx_import.codegen.python.statements import Assign
 from onnx_import.ir.nodes.fused import (
-    ActivationInPlace,
-    AddInPlace,
     DotProductAttention,
     MaskedAssignment,
     MaskedSelection,
-    MemoryFormat,
     Roll,
-    ScaleShift,
     SliceAssignment,
     Stack,
     Term,
@@ -88,30 +84,6 @@ def masked_assignment(node: MaskedAssignment, ctx: Context) -> Expr:
     return (
         x.masked_scatter(mask, updates) if node.flat else x.index_put((mask,), updates)
     )
-
-
-@implements(ScaleShift)
-def scale_shift(node: ScaleShift, ctx: Context) -> Expr:
-    x, scale, bias = map(ctx.tensor, node.inputs)
-    return (x.mul_(scale) if node.in_place else x.mul(scale)).add_(bias)
-
-
-@implements(ActivationInPlace)
-def activation_in_place(node: ActivationInPlace, ctx: Context) -> Expr:
-    return getattr(F, node.op.lower())(ctx.tensor(node.x), inplace=True)
-
-
-@implements(AddInPlace)
-def add_in_place(node: AddInPlace, ctx: Context) -> Expr:
-    return ctx.tensor(node.x).add_(ctx.tensor(node.other))
-
-
-@implements(MemoryFormat)
-def memory_format(node: MemoryFormat, ctx: Context) -> Expr:
-    x = ctx.tensor(node.x)
-    if node.channels_last:  # `contiguous` would leave a single channel as it is
-        return x.to(memory_format=torch.channels_last)
-    return x.contiguous()
 
 
 @implements(WithNumber)

@@ -28,7 +28,6 @@ class Conv(Node):
     bias: Value | None = None
     window: Window
     groups: int = 1
-    channels_last: bool = False  # a wish for speed, with one spatial axis
 
     def infer(self) -> TensorType:
         shape = conv_shape(self.x, self.weight, self.window, self.groups)
@@ -43,7 +42,6 @@ class ConvTranspose(Node):
     bias: Value | None = None
     window: Window
     groups: int = 1
-    channels_last: bool = False  # a wish for speed, with one spatial axis
     output_padding: tuple[int, ...]
     output_shape: tuple[int, ...] | None = None
 
@@ -83,7 +81,7 @@ def _kernel(raw: RawNode, x: Value, weight: Value) -> tuple[Dim, ...]:
     if not rank and weight.rank is None:
         raise UnsupportedError("nothing tells how many spatial axes it has")
     if rank > 3:
-        raise UnsupportedError(f"PyTorch has no convolution over {rank} axes")
+        raise UnsupportedError(f"a convolution over {rank} axes is not supported")
     kernel = tuple(weight.dim(axis + 2) for axis in range(rank))
     if declared and weight.static_shape and declared != kernel:
         raise InvalidModelError(f"kernel_shape {declared} does not fit {weight!r}")

@@ -91,29 +91,3 @@ class WithNumber(Node):
     x: Value
     number: Term
     sizes: tuple[Value, ...]
-
-
-class ScaleShift(Node):
-    """`x * scale + bias` for two trained numbers, with one new tensor at most."""
-
-    x: Value
-    scale: Value
-    bias: Value
-    in_place: bool  # nothing else needs `x`
-
-
-class ActivationInPlace(Node):
-    op: str  # Relu or HardSwish
-    x: Value  # nothing else needs it
-
-
-class AddInPlace(Node):
-    x: Value  # nothing else needs it
-    other: Value
-
-
-class MemoryFormat(Node):
-    """The same tensor, laid out channels-last or contiguously."""
-
-    x: Value
-    channels_last: bool

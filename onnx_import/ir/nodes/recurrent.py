@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
@@ -14,11 +13,9 @@ from onnx_import.ir.nodes.slicing import Gather, Slice
 from onnx_import.ir.raw import RawNode, shortest
 from onnx_import.ir.registry import builder
 from onnx_import.ir.sizes import Dim
-from onnx_import.ir.spans import Span, between, joined, spans_of
 from onnx_import.ir.types import TensorType
 
-# For each of torch's gates, its place among ONNX's.
-GATE_ORDER = {"RNN": (0,), "GRU": (1, 0, 2), "LSTM": (0, 2, 3, 1)}
+GATE_COUNTS = {"RNN": 1, "GRU": 3, "LSTM": 4}
 USUAL_ACTIVATIONS = {
     "RNN": ("tanh",),
     "GRU": ("sigmoid", "tanh"),
@@ -42,7 +39,7 @@ class GateActivation(NamedTuple):
 
 
 class Recurrent(Node):
-    """Gives the steps, with the directions side by side as in torch, then the last states."""
+    """Gives the steps, with the directions side by side, then the last states."""
 
     kind: str
     x: Value
@@ -70,23 +67,6 @@ class Recurrent(Node):
         return [TensorType(x.dtype, shape) for shape in shapes]
 
 
-class LayerWeight(NamedTuple):
-    """One of torch's tensors, as runs of elements of one of the node's `sources`."""
-
-    key: str
-    shape: tuple[int, ...]
-    source: int
-    runs: tuple[tuple[int, int], ...]
-
-
-class RecurrentLayer(Recurrent):
-    """What nn.RNN, nn.GRU and nn.LSTM can express."""
-
-    sources: tuple[Value, ...]
-    weights: tuple[LayerWeight, ...]
-    nonlinearity: str
-
-
 class RecurrentLoop(Recurrent):
     """Any settings, with the weights in ONNX's layout."""
 
@@ -105,8 +85,7 @@ def recurrent(raw: RawNode) -> list[Value]:
     """Limits: the hidden size must be fixed. The last states of a sequence of length 0
     are zeros, as in onnxruntime.
     """
-    loop = read_loop(raw)
-    return add_recurrent(raw, _as_layer(loop) or loop)
+    return add_recurrent(raw, read_loop(raw))
 
 
 def add_recurrent(raw: RawNode, node: Recurrent) -> list[Value]:
@@ -138,7 +117,7 @@ def read_loop(raw: RawNode) -> RecurrentLoop:
         raw.flag("layout"),
         2 if direction == "bidirectional" else 1,
     )
-    rows = len(GATE_ORDER[raw.op_type]) * hidden_size
+    rows = GATE_COUNTS[raw.op_type] * hidden_size
     _check_shape(x, None, None, None)
     _check_shape(raw.input(1), directions, rows, x.dim(2))
     _check_shape(weight_hh, directions, rows, hidden_size)
@@ -212,53 +191,3 @@ def _fill_of(value: Value) -> Dim | float | None:
         return None
     first = contents.item(0)
     return first if all(item == first for item in contents.flat) else None
-
-
-def _as_layer(loop: RecurrentLoop) -> RecurrentLayer | None:
-    names = {tuple(entry.name for entry in side) for side in loop.activations}
-    is_standard = (
-        names in ({USUAL_ACTIVATIONS[loop.kind]}, {("relu",)})
-        and (loop.kind != "GRU" or loop.linear_before_reset)
-        and (loop.peepholes, loop.clip, loop.input_forget) == (None, None, False)
-        and (loop.direction != "reverse" or loop.lengths is None)
-    )
-    if not is_standard or not (tensors := _torch_tensors(loop)):
-        return None
-    sources = list(dict.fromkeys(spans[0].source for _, spans in tensors.values()))
-    weights = [
-        LayerWeight(
-            key, shape, sources.index(spans[0].source), tuple(s[1:] for s in spans)
-        )
-        for key, (shape, spans) in tensors.items()
-    ]
-    shared = {name: getattr(loop, name) for name in Recurrent.__annotations__}
-    return RecurrentLayer(
-        **shared,
-        sources=tuple(sources),
-        weights=tuple(weights),
-        nonlinearity=loop.activations[0][-1].name,
-    )
-
-
-def _torch_tensors(
-    loop: RecurrentLoop,
-) -> dict[str, tuple[tuple[int, ...], list[Span]]] | None:
-    """The shape and elements of each of torch's keys, if one constant holds them."""
-    order, tensors = GATE_ORDER[loop.kind], {}
-    operands = [(loop.weight_ih, ["weight_ih"]), (loop.weight_hh, ["weight_hh"])]
-    operands += [(loop.bias, ["bias_ih", "bias_hh"])] if loop.bias else []
-    for value, names in operands:
-        spans, whole = spans_of(value), value.static_shape
-        if not spans or not whole:
-            return None
-        shape = (len(order) * loop.hidden_size, *whole[2:])
-        size = math.prod(shape) // len(order)
-        suffixes = ["_l0", "_l0_reverse"][: loop.directions]
-        keys = [name + suffix for suffix in suffixes for name in names]
-        for index, key in enumerate(keys):
-            starts = [(index * len(order) + gate) * size for gate in order]
-            runs = joined(between(spans, start, start + size) for start in starts)
-            if len({run.source for run in runs}) != 1:
-                return None
-            tensors[key] = shape, runs
-    return tensors

@@ -13,17 +13,14 @@ from onnx_import.ir.passes import (
     integers,
     layers,
     layout,
-    memory,
     norms,
     numbers,
-    phases,
     quantized,
     weights,
 )
 from onnx_import.ir.passes.dead_code import remove_dead_code
 from onnx_import.ir.passes.rewrite import Rewriter
 from onnx_import.ir.passes.scopes import restore_scopes
-from onnx_import.ir.passes.stacks import restore_recurrent_modules
 from onnx_import.ir.passes.unused_results import remove_unused_results
 
 
@@ -41,14 +38,8 @@ def simplify(graph: Graph, *, fuse: bool) -> None:
     # Last, since shortening and sharing would blur the spellings that fusion knows.
     rewriter.sweep(
         integers.RULES,
-        phases.RULES,
         numbers.RULES,
         layout.RULES,
         duplicates.rules(graph),
-        memory.RULES,
     )
     remove_dead_code(graph)
-    if restore_recurrent_modules(graph):
-        Rewriter(graph).sweep(layout.RULES)
-        remove_dead_code(graph)
-    memory.choose_layouts(graph)

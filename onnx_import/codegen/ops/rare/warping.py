@@ -4,6 +4,8 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.names import F
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
+from onnx_import.errors import UnsupportedError
+from onnx_import.ir.dtypes import DType
 from onnx_import.ir.nodes.rare.warping import AffineGrid, DeformConv, GridSample
 
 _MODES = {"linear": "bilinear", "nearest": "nearest", "cubic": "bicubic"}
@@ -11,6 +13,10 @@ _MODES = {"linear": "bilinear", "nearest": "nearest", "cubic": "bicubic"}
 
 @implements(GridSample)
 def grid_sample(node: GridSample, ctx: Context) -> Expr:
+    if (node.rank or 0) > (4 if node.mode == "cubic" else 5):
+        raise UnsupportedError(f"PyTorch has no {node.mode} sampling of {node.x!r}")
+    if node.x.dtype in (DType.STRING, DType.COMPLEX64, DType.COMPLEX128):
+        raise UnsupportedError(f"PyTorch cannot sample {node.x!r}")
     x, grid, dtype = ctx.tensor(node.x), ctx.tensor(node.grid), node.x.dtype
     if is_mixed := dtype is not node.grid.dtype:
         is_wide = max(dtype.bits, node.grid.dtype.bits) > 32 or dtype.is_integer

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Node, Value
 from onnx_import.ir.nodes.conv import conv_shape, read_conv_window, read_groups
 from onnx_import.ir.raw import RawNode
@@ -36,18 +35,13 @@ class GridSample(Node):
 def grid_sample(raw: RawNode) -> GridSample:
     """Limits: at most three spatial axes, or two if cubic; no strings or complex numbers."""
     modes = ("linear", "nearest", "cubic", "bilinear", "bicubic")
-    node = GridSample(
+    return GridSample(
         x=raw.input(0),
         grid=raw.input(1),
         mode=raw.choice("mode", *modes).removeprefix("bi"),
         padding_mode=raw.choice("padding_mode", "zeros", "border", "reflection"),
         align_corners=raw.flag("align_corners"),
     )
-    if (node.rank or 0) > (4 if node.mode == "cubic" else 5):
-        raise UnsupportedError(f"PyTorch has no {node.mode} sampling of {node.x!r}")
-    if node.x.dtype in (DType.STRING, DType.COMPLEX64, DType.COMPLEX128):
-        raise UnsupportedError(f"PyTorch cannot sample {node.x!r}")
-    return node
 
 
 class AffineGrid(Node):

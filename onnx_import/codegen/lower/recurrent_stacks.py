@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, TypeGuard
 
+from onnx_import.codegen.lower.nodes import RecurrentLayer
 from onnx_import.ir.graph import Graph, Node, Value
-from onnx_import.ir.nodes.recurrent import RecurrentLayer
 from onnx_import.ir.nodes.reshape import Transpose
 from onnx_import.ir.nodes.slicing import Concat, Cut
 from onnx_import.ir.passes.layout import sliced

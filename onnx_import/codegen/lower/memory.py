@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from onnx_import.codegen.lower.nodes import (
+    ActivationInPlace,
+    AddInPlace,
+    ChannelsLastConv,
+    ChannelsLastConvTranspose,
+    MemoryFormat,
+    ScaleShift,
+)
 from onnx_import.ir.dtypes import DType
 from onnx_import.ir.graph import Graph, Node, Role, Value, constant
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
-from onnx_import.ir.nodes.fused import (
-    ActivationInPlace,
-    AddInPlace,
-    MemoryFormat,
-    ScaleShift,
-)
 from onnx_import.ir.nodes.norm import BatchNorm
 from onnx_import.ir.nodes.reshape import Transpose
 from onnx_import.ir.nodes.unary import Unary
@@ -108,7 +110,9 @@ def _for_upsampled_signals(graph: Graph) -> None:
                     chosen[position] = node
     if len(chosen) >= MIN_CONVOLUTIONS:
         for position, conv in chosen.items():
-            changed = conv.replace(channels_last=True)
+            is_plain = isinstance(conv, Conv)
+            kind = ChannelsLastConv if is_plain else ChannelsLastConvTranspose
+            changed = kind(**conv.fields())
             graph.nodes[position] = changed.attach(conv.origin, conv.outputs)
         _add_residuals_in_place(graph, long)
         _restore_outputs(graph, rank=3)
