@@ -180,7 +180,8 @@ def without_loading(source):
     source = source[: source.rindex("\n    @classmethod\n")]
     source = re.sub(r"class SkipInit\(.*?\n\n\n", "", source, flags=re.DOTALL)
     unused = ["Path", "safe_open", "TorchFunctionMode"]
-    unused += ["Any"] * (len(re.findall(r"\bAny\b", source)) == 1)
+    if len(re.findall(r"\bAny\b", source)) == 1:
+        unused.append("Any")
     source = re.sub(rf"from \S+ import ({'|'.join(unused)})\n", "", source)
     if not re.search(r"(?<!import )(?<![\w.])torch\.", source):
         source = source.replace("import torch\n", "")

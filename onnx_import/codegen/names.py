@@ -19,5 +19,5 @@ IMPORTS = {
     "math": "import math",
     "itertools": "import itertools",
     "Path": "from pathlib import Path",
-    "load_file": "from safetensors.torch import load_file",
+    "safe_open": "from safetensors import safe_open",
 }

@@ -22,8 +22,7 @@ from onnx_import.codegen.python.statements import Function, Statement, walk
 from onnx_import.errors import OptionError
 from onnx_import.ir.graph import MainGraph
 
-_ALWAYS_USED = ("torch", "nn", "Path")
-_LOADING_IMPORT = "from safetensors import safe_open"
+_ALWAYS_USED = ("torch", "nn", "Path", "safe_open")
 
 
 @functools.cache
@@ -43,15 +42,13 @@ class Preamble:
         )
         labels = {*_ALWAYS_USED, *(name.label for name in used)}
         self.imports = {IMPORTS[label] for label in labels & IMPORTS.keys()}
-        self.imports.add(_LOADING_IMPORT)
         self.imports.update(line for helper in self.helpers for line in helper.imports)
 
     @property
     def names(self) -> set[str]:
         """The globals that generated definitions must leave alone."""
         copied = [*self.helpers, helpers.find("SkipInit")]
-        lines = [line for helper in copied for line in helper.imports]
-        imported = (line.split()[-1] for line in (*lines, _LOADING_IMPORT))
+        imported = (line.split()[-1] for helper in copied for line in helper.imports)
         return {*IMPORTS, *imported, *(helper.name for helper in copied)}
 
 
@@ -64,9 +61,8 @@ def render(
         f for d in definitions for f in (d.methods if isinstance(d, Class) else [d])
     ]
     skips_init = any(function.name == "__init__" for function in functions)
-    preamble = Preamble(
-        [*_expressions(functions), *[helpers.use("SkipInit")] * skips_init]
-    )
+    loading = [helpers.use("SkipInit")] if skips_init else []
+    preamble = Preamble([*_expressions(functions), *loading])
     if model.name in preamble.names:
         raise OptionError(f"the generated code needs the name {model.name} itself")
 
@@ -105,7 +101,9 @@ def _definition_lines(definition: Class | Function) -> list[Line]:
         return list(_function_lines(definition, 0))
     lines = [Line(f"class {definition.name}({definition.base.render({})}):")]
     for index, method in enumerate(definition.methods):
-        lines += [Line("")] * bool(index) + list(_function_lines(method, 1))
+        if index:
+            lines.append(Line(""))
+        lines += _function_lines(method, 1)
     return lines
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 import onnx_import
-from onnx_import.ir.passes.memory import MIN_DEEP
+from onnx_import.codegen.lower.memory import MIN_DEEP
 from tests.harness import Case, check, each, make_feeds, source_of
 from tests.passes.fusing import formula, leaves, simplified
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from onnx_import.ir.graph import Value
+from onnx_import.ir.nodes.fused import Stack
 from onnx_import.ir.nodes.reshape import Rearrangement
 from onnx_import.ir.nodes.slicing import Concat, Slice
 
@@ -30,7 +31,7 @@ def spans_of(value: Value, depth: int = MAX_DEPTH) -> list[Span] | None:
         return None
     if isinstance(node, Rearrangement):
         return spans_of(node.x, depth - 1)
-    if isinstance(node, Concat) and math.prod(shape[: node.axis]) == 1:
+    if isinstance(node, Concat | Stack) and math.prod(shape[: node.axis]) == 1:
         parts = [spans_of(part, depth - 1) for part in node.parts]
         return joined(part for part in parts if part) if all(parts) else None
     if isinstance(node, Slice) and (whole := node.x.static_shape):
