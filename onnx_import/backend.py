@@ -11,11 +11,11 @@ import torch
 from onnx import defs, helper
 from onnx.backend import base
 
-from onnx_import.boundary import to_numpy, to_torch
 from onnx_import.convert import load
 from onnx_import.errors import OnnxImportError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.registry import NEWEST_OPSETS
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.reader.registry import NEWEST_OPSETS
+from onnx_import.output.torch_values import to_numpy, to_torch
 
 __all__ = ["Backend", "BackendRep"]
 

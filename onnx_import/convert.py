@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import onnx
 
 from onnx_import.codegen.program import translate_graph
-from onnx_import.ir.build import build_graph
+from onnx_import.codegen.translation import Translation
 from onnx_import.ir.load import ModelFile, load_model
 from onnx_import.ir.passes import simplify
+from onnx_import.ir.reader.build import build_graph
 from onnx_import.options import Options
 from onnx_import.output import import_source, write_output
 from onnx_import.output.folder import OutputPaths
-from onnx_import.translation import Translation
 
 if TYPE_CHECKING:
     from torch import nn
@@ -32,7 +32,7 @@ def prepare(model: ModelSource, options: Options) -> ModelFile:
     """Load the model and its plugins, and edit it as the options ask."""
     file = load_model(model)
     if options.plugins or options.stub_unknown:
-        from onnx_import.extensions import load_extensions
+        from onnx_import.plugin.loading import load_extensions
 
         file = dataclasses.replace(file, extensions=load_extensions(options))
     keys = ("dims", "shapes", "rename", "inputs", "outputs")

@@ -49,6 +49,10 @@ class Options:
         }
 
 
+def is_hub_address(model: str | os.PathLike[str]) -> bool:
+    return os.fspath(model).startswith("hf:/")  # pathlib drops the second slash
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest of `known`, or else all of them."""
     choices = list(known)

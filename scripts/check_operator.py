@@ -15,10 +15,10 @@ import click
 import onnx
 import pytest
 
-from onnx_import import protos
+from onnx_import.ir.load import protos
 
 ROOT = Path(__file__).parents[1]
-SUITES = ["tests/nodes", "tests/conformance", "tests/ops/test_node_cases.py"]
+SUITES = ["tests/codegen/ops", "tests/conformance", "tests/ops/test_node_cases.py"]
 PAGE_TEST = "test_the_page_is_current"  # of docs/operators.md, which lists it
 
 
@@ -69,7 +69,7 @@ def _node_models() -> dict[str, Any]:
 def kind_of(item: Any) -> str:
     if "snapshot" in item.fixturenames:
         return "snapshots, also compared with onnxruntime"
-    if item.path.parent.name == "nodes":
+    if item.path.parent == ROOT / SUITES[0]:
         return "further cases"
     return "of ONNX's cases and their variations"
 

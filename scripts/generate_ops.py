@@ -12,7 +12,7 @@ import black
 from onnx import defs, helper
 
 from onnx_import.codegen.python.namespace import snake_case
-from onnx_import.ir.raw import shortest
+from onnx_import.ir.reader.raw import shortest
 
 TARGET = Path(__file__).parents[1] / "onnx_import/ops/_generated.py"
 DOMAINS = ("", "ai.onnx.ml")

@@ -1,6 +1,6 @@
 """Compare near misses of the fusion rules with onnxruntime.
 
-The seeds are the cases in tests/passes. PATTERN picks some by name, such as `attention`.
+The seeds are the cases in tests/ir/passes. PATTERN picks some by name, such as `attention`.
 """
 
 from __future__ import annotations
@@ -19,8 +19,8 @@ import click
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.passes.mutation.seeds import seeds  # noqa: E402
-from tests.passes.mutation.trial import every_mutant, judge, random_mutants  # noqa: E402
+from tests.ir.passes.mutation.seeds import seeds  # noqa: E402
+from tests.ir.passes.mutation.trial import every_mutant, judge, random_mutants  # noqa: E402
 
 
 def try_seed(

@@ -14,9 +14,9 @@ from onnx import defs, helper
 from onnxruntime.capi import _pybind_state as onnxruntime
 
 from onnx_import.codegen.python.namespace import identifier, snake_case
-from onnx_import.ir.graph import Node
-from onnx_import.ir.raw import shortest
-from onnx_import.ir.registry import NEWEST_OPSETS, find_operator
+from onnx_import.ir.core.graph import Node
+from onnx_import.ir.reader.raw import shortest
+from onnx_import.ir.reader.registry import NEWEST_OPSETS, find_operator
 from onnx_import.options import suggest
 
 ROOT = Path(__file__).parents[1]
@@ -42,11 +42,11 @@ from __future__ import annotations
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr
-from onnx_import.ir.data import TensorData
-from onnx_import.ir.graph import Graph, Node, Value
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType, Type
+from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.graph import Graph, Node, Value
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
+from onnx_import.ir.core.types import TensorType, Type
 """  # ruff drops those that a file does not use
 
 
@@ -103,7 +103,7 @@ class Scaffold:
         return {
             f"onnx_import/ir/nodes/{module}": self.node(),
             f"onnx_import/codegen/ops/{module}": self.emitter(),
-            f"tests/nodes/test_{self.name}.py": self.test(),
+            f"tests/codegen/ops/test_{self.name}.py": self.test(),
         }
 
     def inputs(self) -> dict[str, tuple[str, str]]:
@@ -274,7 +274,7 @@ def main(op_type: str, domain: str) -> None:
     version = schemas[-1].since_version
     if version > NEWEST_OPSETS.get(domain, version):
         raise click.ClickException(
-            f"its opset, {version}, is beyond NEWEST_OPSETS in onnx_import/ir/registry.py. "
+            f"its opset, {version}, is beyond NEWEST_OPSETS in onnx_import/ir/reader/registry.py. "
             "Check the builders against that opset's changes, and raise the number."
         )
     if operator := find_operator(domain, op_type, version):

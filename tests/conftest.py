@@ -1,8 +1,11 @@
 from pathlib import Path
 
+import onnx
 import pytest
 import torch
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+
+from tests.commands import mlp
 
 torch.set_num_threads(1)
 pytest.register_assert_rewrite("tests.harness", "tests.values")
@@ -10,7 +13,7 @@ TESTS = Path(__file__).parent
 
 
 class PythonFile(SingleFileSnapshotExtension):
-    """tests/nodes/test_conv.py keeps its snapshots in snapshots/nodes/test_conv/."""
+    """tests/codegen/ops/test_conv.py keeps its snapshots under that path in snapshots/."""
 
     file_extension = "py"
     _write_mode = WriteMode.TEXT
@@ -24,3 +27,11 @@ class PythonFile(SingleFileSnapshotExtension):
 @pytest.fixture
 def snapshot(snapshot):
     return snapshot.use_extension(PythonFile)
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """The current folder, which holds only net.onnx."""
+    monkeypatch.chdir(tmp_path)
+    onnx.save(mlp(), "net.onnx")
+    return tmp_path

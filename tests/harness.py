@@ -13,13 +13,13 @@ import pytest
 import torch
 
 import onnx_import
-from onnx_import.boundary import to_torch
 from onnx_import.codegen.program import translate_graph
 from onnx_import.convert import prepare, translate
-from onnx_import.ir.build import build_graph
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.passes import simplify
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.build import build_graph
 from onnx_import.options import Options
+from onnx_import.output.torch_values import to_torch
 from tests.values import assert_same, random_array
 
 DOMAINS = {"ai.onnx.ml": 3, "com.microsoft": 1, "ai.onnx.preview": 1, "local": 1}

@@ -11,13 +11,13 @@ import black
 import pytest
 
 import onnx_import
-from onnx_import.codegen import helpers
-from onnx_import.codegen.hierarchy.tree import MODULE_ATTRIBUTES
 from onnx_import.codegen.protocol import emitter_for
-from onnx_import.ir.graph import Node
-from onnx_import.ir.registry import registrations
+from onnx_import.codegen.python import helpers
+from onnx_import.codegen.state.tree import MODULE_ATTRIBUTES
+from onnx_import.ir.core.graph import Node
+from onnx_import.ir.reader.registry import registrations
 from tests.harness import run_python
-from tests.structure.architectures import EXPORTS
+from tests.models.architectures import EXPORTS
 
 PACKAGE = Path(onnx_import.__file__).parent
 SNAPSHOTS = Path(__file__).parent / "snapshots"

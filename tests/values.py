@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import torch
 
-from onnx_import.boundary import to_torch
+from onnx_import.output.torch_values import to_torch
 
 RELATIVE = {"float16": 1e-2, "bfloat16": 4e-2}
 

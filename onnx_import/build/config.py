@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from onnx_import.errors import OnnxImportError, OptionError
-from onnx_import.hub import is_hub_address
-from onnx_import.options import Options, suggest
+from onnx_import.options import Options, is_hub_address, suggest
 from onnx_import.output.folder import OutputPaths, output_paths
 
 _OPTION_KEYS = [field.name.replace("_", "-") for field in dataclasses.fields(Options)]

@@ -14,7 +14,8 @@ from hatchling.plugin import hookimpl
 
 from onnx_import.build import ending_the_build
 from onnx_import.errors import OptionError
-from onnx_import.hub import REQUIREMENT, is_hub_address
+from onnx_import.ir.load.hub import REQUIREMENT
+from onnx_import.options import is_hub_address
 
 
 class BuildHook(BuildHookInterface):

@@ -12,12 +12,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from onnx_import.build.config import Target, blaming
+from onnx_import.codegen.translation import Translation
 from onnx_import.convert import prepare, translate
 from onnx_import.ir.load import load_model
 from onnx_import.output import write_output
 from onnx_import.output.source import read_source, with_header
 from onnx_import.output.weights import expected_checksum, intact_checksum
-from onnx_import.translation import Translation
 
 
 def build_target(target: Target, *, force: bool = False) -> bool:

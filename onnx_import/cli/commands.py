@@ -178,8 +178,8 @@ def _verify(
 def inspect(model: str, as_json: bool, ir: bool, **flags: Any) -> None:
     """Describe MODEL, and what converting it would give."""
     options = options_from(flags)
+    from onnx_import.cli.summary import format_summary, summarise
     from onnx_import.convert import prepare
-    from onnx_import.summary import format_summary, summarise
 
     summary = summarise(prepare(model, options), options, with_ir=ir)
     _say(json.dumps(summary, indent=2) if as_json else format_summary(summary))
@@ -218,6 +218,6 @@ def build(project: Path, check: bool, force: bool) -> None:
 @cli.command()
 def ops() -> None:
     """List the supported operators, with their opsets and limits."""
-    from onnx_import.coverage import operator_table
+    from onnx_import.cli.operator_table import operator_table
 
     _say(operator_table().rstrip())

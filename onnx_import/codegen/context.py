@@ -9,26 +9,26 @@ from typing import Any
 
 import ml_dtypes
 
-from onnx_import.codegen import helpers
-from onnx_import.codegen.checkpoint import Checkpoint
 from onnx_import.codegen.dtypes import annotation, python_values, torch_dtype
-from onnx_import.codegen.initial import is_structural
-from onnx_import.codegen.leaves import DEVICE, FLOAT_DTYPE
 from onnx_import.codegen.lower.precision import Precision
-from onnx_import.codegen.members import Members, Weight
-from onnx_import.codegen.names import SELF, nn, torch
 from onnx_import.codegen.naming.hints import result_hint
 from onnx_import.codegen.naming.members import constant_name, layer_name
+from onnx_import.codegen.python import helpers
 from onnx_import.codegen.python.annotations import INT, TENSOR, Annotation
 from onnx_import.codegen.python.expr import Expr, Literal, Name, Var, lift
+from onnx_import.codegen.python.placeholders import DEVICE, FLOAT_DTYPE
 from onnx_import.codegen.python.statements import Assign, Block, Statement
+from onnx_import.codegen.python.symbols import SELF, nn, torch
 from onnx_import.codegen.shapes import size_expr, truth_expr
-from onnx_import.ir.data import TensorData
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import MainGraph, Node, Role, Value
-from onnx_import.ir.origin import Origin
-from onnx_import.ir.shapes import length
-from onnx_import.ir.sizes import Dim, Symbol, symbols
+from onnx_import.codegen.state.checkpoint import Checkpoint
+from onnx_import.codegen.state.initial import is_structural
+from onnx_import.codegen.state.members import Members, Weight
+from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import MainGraph, Node, Role, Value
+from onnx_import.ir.core.origin import Origin
+from onnx_import.ir.core.shapes import length
+from onnx_import.ir.core.sizes import Dim, Symbol, symbols
 
 
 class Context:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy
 
-from onnx_import.codegen.names import torch
 from onnx_import.codegen.python.annotations import (
     ARRAY,
     FLOAT,
@@ -18,9 +17,16 @@ from onnx_import.codegen.python.annotations import (
     union,
 )
 from onnx_import.codegen.python.expr import Expr
-from onnx_import.ir.data import Array, TensorData
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.types import MapType, OptionalType, SequenceType, TensorType, Type
+from onnx_import.codegen.python.symbols import torch
+from onnx_import.ir.core.data import Array, TensorData
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.types import (
+    MapType,
+    OptionalType,
+    SequenceType,
+    TensorType,
+    Type,
+)
 
 _FLOAT8_NAMES = {
     DType.FLOAT8E4M3FN: "float8_e4m3fn",

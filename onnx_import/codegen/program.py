@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from onnx_import.codegen.classes import fold
+from onnx_import.codegen.classes.definitions import Class
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import annotation
-from onnx_import.codegen.folding import fold
-from onnx_import.codegen.folding.definitions import Class
 from onnx_import.codegen.hierarchy import nest
 from onnx_import.codegen.hierarchy.flat import flat
 from onnx_import.codegen.hierarchy.outline import outline
 from onnx_import.codegen.hierarchy.resolve import resolve
-from onnx_import.codegen.hierarchy.tree import Module, Routine
 from onnx_import.codegen.lower import lower
 from onnx_import.codegen.naming.hints import is_telling
+from onnx_import.codegen.ops.shared.results import owned_results
+from onnx_import.codegen.printing.render import Preamble, render
 from onnx_import.codegen.protocol import emit_nodes
 from onnx_import.codegen.python.annotations import returned
 from onnx_import.codegen.python.expr import Expr, Var
 from onnx_import.codegen.python.statements import Return, Statement, walk
-from onnx_import.codegen.render import Preamble, render
-from onnx_import.codegen.results import owned_results
-from onnx_import.ir.graph import MainGraph
+from onnx_import.codegen.state.tree import Module, Routine
+from onnx_import.codegen.translation import Place, StoredTensor, Translation
+from onnx_import.ir.core.graph import MainGraph
 from onnx_import.options import Options
-from onnx_import.translation import Place, StoredTensor, Translation
 
 
 def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Translation:

@@ -9,8 +9,8 @@ from typing import Any, Protocol, TypeVar
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedError
-from onnx_import.ir.build import MALFORMED
-from onnx_import.ir.graph import Graph, Node
+from onnx_import.ir.core.graph import Graph, Node
+from onnx_import.ir.reader.build import MALFORMED
 
 N_contra = TypeVar("N_contra", bound=Node, contravariant=True)
 Emitter = TypeVar("Emitter", bound="NodeCodegen[Any]")

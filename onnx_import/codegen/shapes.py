@@ -5,8 +5,6 @@ from __future__ import annotations
 import functools
 import operator
 
-from onnx_import.codegen.leaves import SizeOf
-from onnx_import.codegen.names import math
 from onnx_import.codegen.python.expr import (
     Expr,
     Literal,
@@ -15,7 +13,9 @@ from onnx_import.codegen.python.expr import (
     conditional,
     negation,
 )
-from onnx_import.ir.sizes import (
+from onnx_import.codegen.python.placeholders import SizeOf
+from onnx_import.codegen.python.symbols import math
+from onnx_import.ir.core.sizes import (
     PREDICATES,
     Atom,
     Dim,

@@ -11,10 +11,10 @@ import onnx
 import torch
 
 from onnx_import.errors import InvalidModelError, OperatorError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.merging import merge
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.types import SequenceType, TensorType, Type
 from onnx_import.ir.nodes.control import slice_type
-from onnx_import.ir.types import SequenceType, TensorType, Type
+from onnx_import.ir.nodes.shared.type_joins import merge
 from onnx_import.ops._eager import run
 from onnx_import.ops._recorder import TENSORS, Recorder, active, failure
 from onnx_import.ops._structure import leaves, map_leaves, refilled

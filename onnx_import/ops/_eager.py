@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from onnx_import.boundary import to_torch
 from onnx_import.convert import prepare, translate
 from onnx_import.errors import OnnxImportError, OperatorError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.types import MapType, SequenceType, TensorType, Type
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.types import MapType, SequenceType, TensorType, Type
 from onnx_import.ops import _schemas as schemas
 from onnx_import.ops._recorder import (
     Recorder,
@@ -25,6 +24,7 @@ from onnx_import.ops._recorder import (
 )
 from onnx_import.ops._symbolic import Symbolic
 from onnx_import.options import Options
+from onnx_import.output.torch_values import to_torch
 
 CACHE_SIZE = 2048
 _OPTIONS = Options(flat=True, fuse=False)

@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 import onnx
 
 from onnx_import.codegen.python.namespace import identifier, numbered
-from onnx_import.ir.edit.protos import all_graphs, reads
+from onnx_import.ir.load.protos import nested_graphs, reads
 from onnx_import.ops._recorder import LOCAL, TENSORS, Recorder, active
 from onnx_import.ops._structure import leaves, refilled
 
@@ -55,7 +55,7 @@ def _record(recorder: Recorder, body: Callable[..., Any], arguments: Any) -> Any
 def _mentions(graph: onnx.GraphProto) -> Iterable[str]:
     """Every value's name, in an order that does not depend on the names."""
     names = []
-    for each in all_graphs(graph):
+    for each in nested_graphs(graph):
         names += [info.name for info in each.input]
         names += [name for node in each.node for name in (*node.input, *node.output)]
     return dict.fromkeys(filter(None, names))
@@ -66,7 +66,7 @@ def _define(
 ) -> str:
     """The name of a function with this body. Other bodies of one name are numbered."""
     new = {"": ""} | {name: f"v{i}" for i, name in enumerate(_mentions(graph))}
-    for each in all_graphs(graph):
+    for each in nested_graphs(graph):
         for info in (*each.input, *each.output):
             info.name = new[info.name]
         for node in each.node:

@@ -17,16 +17,16 @@ from onnx import helper, numpy_helper
 
 from onnx_import.codegen.python.namespace import Namespace, snake_case
 from onnx_import.errors import OnnxImportError, OperatorError
-from onnx_import.ir.build import GraphBuilder
-from onnx_import.ir.data import TensorData
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.edit.protos import needed_nodes
-from onnx_import.ir.graph import Value
-from onnx_import.ir.infer import write_type
+from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.types import TensorType, Type
 from onnx_import.ir.load import ModelFile
+from onnx_import.ir.load.protos import needed_nodes
 from onnx_import.ir.load.side_files import SideFiles
-from onnx_import.ir.merging import without_symbols
-from onnx_import.ir.types import TensorType, Type
+from onnx_import.ir.nodes.shared.type_joins import without_symbols
+from onnx_import.ir.reader.build import GraphBuilder
+from onnx_import.ir.reader.infer import write_type
 from onnx_import.ops import _schemas as schemas
 from onnx_import.ops._symbolic import Scope, Symbolic
 

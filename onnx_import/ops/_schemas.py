@@ -11,13 +11,13 @@ import onnx
 import torch
 from onnx import AttributeProto, defs, helper, numpy_helper
 
-from onnx_import.boundary import to_numpy
 from onnx_import.errors import InvalidModelError, OperatorError, UnsupportedError
-from onnx_import.ir.data import Array
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value
-from onnx_import.ir.infer import infer_outputs
-from onnx_import.ir.registry import NEWEST_OPSETS
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.reader.infer import infer_outputs
+from onnx_import.ir.reader.registry import NEWEST_OPSETS
+from onnx_import.output.torch_values import to_numpy
 
 ML = "ai.onnx.ml"
 OLDEST = {"": 21, ML: 3}

@@ -12,10 +12,10 @@ import torch
 
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.errors import OperatorError
-from onnx_import.ir.build import GraphBuilder
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value
-from onnx_import.ir.types import SequenceType
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.types import SequenceType
+from onnx_import.ir.reader.build import GraphBuilder
 
 _END = 2**63 - 1
 _Method = Callable[["Symbolic", Any], Any]

@@ -13,10 +13,10 @@ import torch
 
 from onnx_import.codegen.python.namespace import identifier
 from onnx_import.errors import OperatorError
-from onnx_import.ir.dtypes import DType
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.sizes import unknown
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.edit.names import rename_interface
-from onnx_import.ir.sizes import unknown
-from onnx_import.ir.types import TensorType
 from onnx_import.ops._recorder import TENSORS, Recorder
 from onnx_import.ops._schemas import dtype_of
 from onnx_import.ops._structure import leaves, map_leaves

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from onnx_import.codegen.translation import Translation
 from onnx_import.errors import OutputError
 from onnx_import.options import Options
 from onnx_import.output.source import is_generated, is_untouched, with_header
 from onnx_import.output.staging import staging_folder
 from onnx_import.output.weights import intact_checksum, write_weights
-from onnx_import.translation import Translation
 
 _REMEDY = (
     "Choose another output folder or name, "

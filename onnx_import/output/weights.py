@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from onnx_import.codegen.translation import StoredTensor
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.data import Array
-from onnx_import.ir.dtypes import DType
-from onnx_import.translation import StoredTensor
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.dtypes import DType
 
 FORMAT_VERSION = 1
 

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from onnx_import import protos
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.load import ModelFile
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.load import ModelFile, protos
 from onnx_import.verify.compare import arrays_in, is_identical
 from onnx_import.verify.decoder import Decoder, find_decoder
 from onnx_import.verify.decoding import prompt_feed, step_feed

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import onnx
 
-from onnx_import import protos
+from onnx_import.ir.load import protos
 
 _TOKENS = ("input_ids", "decoder_input_ids", "inputs_embeds")
 _MASKS = ("decoder_attention_mask", "attention_mask")

@@ -11,15 +11,15 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from onnx_import.boundary import to_numpy
+from onnx_import.codegen.translation import Translation
 from onnx_import.convert import translate
 from onnx_import.errors import OnnxImportError
 from onnx_import.ir.load import ModelFile
 from onnx_import.options import Options
 from onnx_import.output.folder import OutputPaths, write_output
 from onnx_import.output.source import is_untouched, read_source
+from onnx_import.output.torch_values import to_numpy
 from onnx_import.output.weights import intact_checksum
-from onnx_import.translation import Translation
 from onnx_import.verify.cases import Case
 from onnx_import.verify.compare import Tolerance, compare, is_identical
 from onnx_import.verify.generated import Generated, GeneratedFault

@@ -7,8 +7,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from onnx_import import protos
-from onnx_import.ir.load import ModelFile
+from onnx_import.ir.load import ModelFile, protos
 from onnx_import.verify import stored
 from onnx_import.verify.cases import Case, CaseFinder
 from onnx_import.verify.guards import add_guards

@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from onnx_import.boundary import to_numpy, to_torch
 from onnx_import.output import import_source
+from onnx_import.output.torch_values import to_numpy, to_torch
 from onnx_import.verify.oracle import Feed
 from onnx_import.verify.report import brief
 

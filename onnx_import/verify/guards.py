@@ -15,7 +15,7 @@ import numpy as np
 import onnx
 from onnx import ModelProto, NodeProto, helper, numpy_helper
 
-from onnx_import import protos
+from onnx_import.ir.load import protos
 
 _POOLS = re.compile(r"(Max|(QLinear)?Average|Lp)Pool")
 _NEEDING_ELEMENTS = re.compile(

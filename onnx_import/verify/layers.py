@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper
 
-from onnx_import import protos
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.edit.protos import inner_graphs, reads
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.load import protos
+from onnx_import.ir.load.protos import inner_graphs, reads
 
 _LAYERS = re.compile(
     r"\w*(Conv(Transpose|Integer)?|MatMul\w*|Gemm|LSTM|GRU|RNN|MoE)"

@@ -16,10 +16,10 @@ import onnx
 import torch
 from torch.overrides import TorchFunctionMode
 
-from onnx_import.boundary import to_numpy
-from onnx_import.ir.data import Array
-from onnx_import.ir.edit.protos import reads
+from onnx_import.ir.core.data import Array
 from onnx_import.ir.load import ModelFile
+from onnx_import.ir.load.protos import reads
+from onnx_import.output.torch_values import to_numpy
 from onnx_import.verify.compare import Tolerance, compare
 from onnx_import.verify.generated import Generated, GeneratedFault
 from onnx_import.verify.oracle import Feed, Runtime

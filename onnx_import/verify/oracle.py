@@ -14,9 +14,8 @@ from typing import Any
 
 import onnx
 
-from onnx_import import protos
-from onnx_import.ir.data import Array
-from onnx_import.ir.load import ModelFile
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.load import ModelFile, protos
 from onnx_import.verify.report import CannotCheck, brief
 from onnx_import.verify.runnable import write_runnable
 

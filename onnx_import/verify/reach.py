@@ -16,8 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 import onnx.inliner
 
-from onnx_import import protos
-from onnx_import.ir.load import ModelFile
+from onnx_import.ir.load import ModelFile, protos
 from onnx_import.verify.cases import Case
 from onnx_import.verify.compare import Tolerance, compare
 from onnx_import.verify.layers import (

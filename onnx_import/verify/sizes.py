@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import onnx
 
-from onnx_import import protos
 from onnx_import.errors import OptionError
+from onnx_import.ir.load import protos
 from onnx_import.options import suggest
 
 Sizes = dict[str, int]

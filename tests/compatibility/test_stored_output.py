@@ -11,7 +11,7 @@ import torch
 import onnx_import
 from onnx_import.output import import_source
 from tests.harness import session
-from tests.structure.architectures import EXPORTS, without_names, without_scopes
+from tests.models.architectures import EXPORTS, without_names, without_scopes
 
 STORED = Path(__file__).parent / "format_1"
 DIGITS = Path(__file__).parents[2] / "examples" / "quickstart" / "digits.onnx"

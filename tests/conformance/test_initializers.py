@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import onnx_import
-from onnx_import.boundary import to_torch
+from onnx_import.output.torch_values import to_torch
 from tests.conformance.cases import named_param, single_node_examples, with_initializers
 from tests.harness import assert_matches, parse
 

@@ -14,7 +14,7 @@ every attribute, apart from its limits. A model that needs anything else is refu
 def test_the_page_is_current(request):
     """`pytest --snapshot-update` rewrites it."""
     # In a fresh interpreter, since other tests register operators of their own.
-    code = "from onnx_import.coverage import operator_table as t; print(t(), end='')"
+    code = "from onnx_import.cli.operator_table import operator_table as t; print(t(), end='')"
     page = INTRODUCTION + run_python(code)
     if request.config.option.update_snapshots:
         PAGE.write_text(page, encoding="utf-8")

@@ -9,8 +9,8 @@ import pytest
 from onnx import defs
 
 from onnx_import.convert import prepare
-from onnx_import.ir.build import build_graph
-from onnx_import.ir.raw import RawNode
+from onnx_import.ir.reader.build import build_graph
+from onnx_import.ir.reader.raw import RawNode
 from onnx_import.options import Options
 from tests.conformance.cases import Example, at_version, single_node_examples
 from tests.conformance.written import WRITTEN

@@ -10,8 +10,8 @@ from onnx import defs, helper
 
 import onnx_import
 from onnx_import import ops
-from onnx_import.boundary import to_torch
-from onnx_import.ir.dtypes import DType
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.output.torch_values import to_torch
 from tests.conformance.cases import single_node_examples
 from tests.conformance.test_backend import EXPECTED_FAILURES
 from tests.values import assert_same

@@ -10,8 +10,8 @@ import pytest
 import torch
 
 from onnx_import import ops, trace
-from onnx_import.boundary import to_numpy
 from onnx_import.ops._structure import leaves
+from onnx_import.output.torch_values import to_numpy
 from tests.harness import assert_matches, session
 from tests.values import assert_same
 

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.hierarchy.calls import split_repeated_calls
 from onnx_import.codegen.hierarchy.dataflow import Dataflow, origin_of
+from onnx_import.codegen.hierarchy.discover.calls import split_repeated_calls
+from onnx_import.codegen.hierarchy.discover.hoist import hoist_shared
+from onnx_import.codegen.hierarchy.discover.repeats import stacks_from_repeats
+from onnx_import.codegen.hierarchy.discover.scopes import Stacks, stacks_from_scopes
+from onnx_import.codegen.hierarchy.discover.sequential import restore_layers
+from onnx_import.codegen.hierarchy.discover.unscoped import (
+    fill_gaps,
+    stacks_from_weights,
+)
 from onnx_import.codegen.hierarchy.grouping import Grouper
-from onnx_import.codegen.hierarchy.hoist import hoist_shared
-from onnx_import.codegen.hierarchy.levels import Stacks, stacks_from_scopes
 from onnx_import.codegen.hierarchy.placement import Placement
-from onnx_import.codegen.hierarchy.repeats import stacks_from_repeats
-from onnx_import.codegen.hierarchy.sequential import restore_layers
-from onnx_import.codegen.hierarchy.tree import Routine
-from onnx_import.codegen.hierarchy.unscoped import fill_gaps, stacks_from_weights
 from onnx_import.codegen.python.expr import Var
 from onnx_import.codegen.python.statements import Block, Return
+from onnx_import.codegen.state.tree import Routine
 
 
 def nest(body: Block, parameters: list[Var], ctx: Context) -> Routine:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from onnx_import.codegen.leaves import Reference, SizeOf
-from onnx_import.codegen.members import Member
 from onnx_import.codegen.python.expr import Var
+from onnx_import.codegen.python.placeholders import Reference, SizeOf
 from onnx_import.codegen.python.statements import Block, Statement, walk
-from onnx_import.ir.graph import Value
-from onnx_import.ir.origin import Origin
-from onnx_import.ir.sizes import Symbol
+from onnx_import.codegen.state.members import Member
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.origin import Origin
+from onnx_import.ir.core.sizes import Symbol
 
 Key = Var | Symbol
 

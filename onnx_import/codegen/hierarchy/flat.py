@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.hierarchy.tree import MODULE_ATTRIBUTES, Module, Routine
 from onnx_import.codegen.python.expr import Var
 from onnx_import.codegen.python.namespace import Namespace, identifier
 from onnx_import.codegen.python.statements import Block
+from onnx_import.codegen.state.tree import MODULE_ATTRIBUTES, Module, Routine
 
 
 def flat(body: Block, parameters: list[Var], ctx: Context) -> Routine:

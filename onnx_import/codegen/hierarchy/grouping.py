@@ -10,12 +10,9 @@ import itertools
 from collections import Counter
 
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
-from onnx_import.codegen.hierarchy.levels import Level, Stack, Stacks
+from onnx_import.codegen.hierarchy.discover.scopes import Level, Stack, Stacks
 from onnx_import.codegen.hierarchy.placement import Placement
 from onnx_import.codegen.hierarchy.schedule import cycles, dependencies, ordered
-from onnx_import.codegen.hierarchy.tree import Module, Routine
-from onnx_import.codegen.members import Member
-from onnx_import.codegen.names import SELF
 from onnx_import.codegen.naming.hints import is_auxiliary
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.codegen.python.namespace import numbered
@@ -29,6 +26,9 @@ from onnx_import.codegen.python.statements import (
     free_variables,
     walk,
 )
+from onnx_import.codegen.python.symbols import SELF
+from onnx_import.codegen.state.members import Member
+from onnx_import.codegen.state.tree import Module, Routine
 
 MIN_FUNCTION = 4  # statements that make a weightless module worth a function
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from onnx_import.codegen.hierarchy.tree import Module
-from onnx_import.codegen.members import Member
+from onnx_import.codegen.state.members import Member
+from onnx_import.codegen.state.tree import Module
 
 
 def outline(root: Module) -> str:

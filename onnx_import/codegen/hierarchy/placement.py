@@ -7,18 +7,18 @@ import re
 from collections import Counter
 
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
-from onnx_import.codegen.hierarchy.levels import (
+from onnx_import.codegen.hierarchy.discover.scopes import (
     Stack,
     Stacks,
     common_stack,
     original_path,
     path_of,
 )
-from onnx_import.codegen.hierarchy.tree import MODULE_ATTRIBUTES, Module, Path
-from onnx_import.codegen.leaves import Reference
-from onnx_import.codegen.members import Member
 from onnx_import.codegen.python.namespace import Namespace, identifier
+from onnx_import.codegen.python.placeholders import Reference
 from onnx_import.codegen.python.statements import Statement
+from onnx_import.codegen.state.members import Member
+from onnx_import.codegen.state.tree import MODULE_ATTRIBUTES, Module, Path
 
 MAX_DEPTH = 32
 MAX_GAP = 8  # unused indices in a row that a list fills with nn.Identity

@@ -10,13 +10,10 @@ from collections import ChainMap, Counter
 from dataclasses import dataclass, field
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.hierarchy.tree import Module, Routine
-from onnx_import.codegen.leaves import Ambient, Reference, SizeOf
-from onnx_import.codegen.members import Member
-from onnx_import.codegen.names import nn, torch
 from onnx_import.codegen.naming.hints import size_hint, symbol_hint
 from onnx_import.codegen.python.annotations import INT, MODULE, TENSOR, Annotation
 from onnx_import.codegen.python.expr import Attribute, Display, Expr, Name, Var
+from onnx_import.codegen.python.placeholders import Ambient, Reference, SizeOf
 from onnx_import.codegen.python.statements import (
     Assign,
     Block,
@@ -25,11 +22,14 @@ from onnx_import.codegen.python.statements import (
     Statement,
     walk,
 )
+from onnx_import.codegen.python.symbols import nn, torch
+from onnx_import.codegen.state.members import Member
+from onnx_import.codegen.state.tree import Module, Routine
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.dtypes import DType
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.sizes import Symbol
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.size_list import SizeList
-from onnx_import.ir.sizes import Symbol
-from onnx_import.ir.types import TensorType
 
 MAX_HINT = 16  # a longer name is clumsy in `name.device`
 

@@ -6,9 +6,9 @@ from onnx_import.codegen.lower import memory, spectrum
 from onnx_import.codegen.lower.recurrent_layers import use_recurrent_layers
 from onnx_import.codegen.lower.recurrent_stacks import restore_recurrent_modules
 from onnx_import.codegen.lower.widen import widen
-from onnx_import.ir.graph import Graph
-from onnx_import.ir.passes import layout
-from onnx_import.ir.passes.dead_code import remove_dead_code
+from onnx_import.ir.core.graph import Graph
+from onnx_import.ir.passes.cleanup import layout
+from onnx_import.ir.passes.cleanup.dead_code import remove_dead_code
 from onnx_import.ir.passes.rewrite import Rewriter
 
 

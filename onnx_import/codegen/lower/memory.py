@@ -10,14 +10,14 @@ from onnx_import.codegen.lower.nodes import (
     MemoryFormat,
     ScaleShift,
 )
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Graph, Node, Role, Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Graph, Node, Role, Value, constant
+from onnx_import.ir.core.origin import Origin
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
 from onnx_import.ir.nodes.norm import BatchNorm
 from onnx_import.ir.nodes.reshape import Transpose
 from onnx_import.ir.nodes.unary import Unary
-from onnx_import.ir.origin import Origin
 from onnx_import.ir.passes.pattern import Match, Var, fuses, operand_orders
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules, kind_of
 

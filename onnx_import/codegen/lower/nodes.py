@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
 from onnx_import.ir.nodes.recurrent import Recurrent
 

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections import Counter
 
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Graph, Node, Role, Value
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Graph, Node, Role, Value
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.activations import Clip
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import Cast
@@ -22,7 +23,6 @@ from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
 from onnx_import.ir.nodes.slicing import Concat, Gather, Slice
 from onnx_import.ir.nodes.splitting import Split, Tile
 from onnx_import.ir.nodes.unary import Unary
-from onnx_import.ir.types import TensorType
 
 # Nodes whose emitters take each operand through `Context.tensor` or `Context.operand`.
 _CARRIES_POSITIONS = (

@@ -6,7 +6,7 @@ import math
 
 from onnx_import.codegen.lower.nodes import LayerWeight, RecurrentLayer
 from onnx_import.codegen.lower.spans import Span, between, joined, spans_of
-from onnx_import.ir.graph import Graph
+from onnx_import.ir.core.graph import Graph
 from onnx_import.ir.nodes.recurrent import USUAL_ACTIVATIONS, Recurrent, RecurrentLoop
 
 # For each of torch's gates, its place among ONNX's.

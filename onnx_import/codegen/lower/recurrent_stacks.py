@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any, TypeGuard
 
 from onnx_import.codegen.lower.nodes import RecurrentLayer
-from onnx_import.ir.graph import Graph, Node, Value
+from onnx_import.ir.core.graph import Graph, Node, Value
 from onnx_import.ir.nodes.reshape import Transpose
 from onnx_import.ir.nodes.slicing import Concat, Cut
-from onnx_import.ir.passes.layout import sliced
+from onnx_import.ir.passes.cleanup.layout import sliced
 
 _SETTINGS = ("kind", "hidden_size", "direction", "batch_first", "nonlinearity")
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from onnx_import.ir.graph import Value
+from onnx_import.ir.core.graph import Value
 from onnx_import.ir.nodes.fused import Stack
 from onnx_import.ir.nodes.reshape import Rearrangement
 from onnx_import.ir.nodes.slicing import Concat, Slice

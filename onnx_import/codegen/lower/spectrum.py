@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.core.graph import Value, constant
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.reshape import Rearrangement, Transpose
 from onnx_import.ir.nodes.slicing import Gather, Slice

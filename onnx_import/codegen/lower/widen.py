@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from onnx_import.codegen.dtypes import UINT64_HELPERS, WIDE_UNSIGNED
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Graph, Node, Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Graph, Node, Value, constant
+from onnx_import.ir.core.origin import Origin
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.cast import Cast
-from onnx_import.ir.origin import Origin
-from onnx_import.ir.types import TensorType
 
 _WIDER = dict.fromkeys(WIDE_UNSIGNED, DType.INT64) | {
     dtype: DType.FLOAT32 for dtype in DType if dtype.is_float and dtype.bits == 8

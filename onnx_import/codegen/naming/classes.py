@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from string import digits
 
-from onnx_import.codegen.hierarchy.tree import Module
-from onnx_import.codegen.members import Member
 from onnx_import.codegen.naming.hints import singular
 from onnx_import.codegen.naming.roles import is_residual_sum
 from onnx_import.codegen.python.expr import Attribute
@@ -20,6 +18,8 @@ from onnx_import.codegen.python.namespace import (
     snake_case,
 )
 from onnx_import.codegen.python.statements import Function
+from onnx_import.codegen.state.members import Member
+from onnx_import.codegen.state.tree import Module
 
 _SPELLED_OUT = {
     "H": "Block",

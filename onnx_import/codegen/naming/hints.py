@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 
 from onnx_import.codegen.python.expr import Attribute, Expr, Var
 from onnx_import.codegen.python.namespace import snake_case
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.sizes import Symbol
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.constants import Range
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement
 from onnx_import.ir.nodes.slicing import Slice
-from onnx_import.ir.sizes import Symbol
 
 _LASTING = re.compile(r"^(cos|sin|positions)$|mask$")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.codegen.python.namespace import snake_case
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 
 _USES = {"Add": "bias", "Sub": "bias", "Mul": "scale", "Div": "scale"}

@@ -1,8 +1,6 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.members import Weight
-from onnx_import.codegen.names import F, nn, torch
 from onnx_import.codegen.ops.arithmetic import fitting_scalar
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
@@ -10,6 +8,8 @@ from onnx_import.codegen.python.expr import (
     binary,
     unless,
 )
+from onnx_import.codegen.python.symbols import F, nn, torch
+from onnx_import.codegen.state.members import Weight
 from onnx_import.ir.nodes.activations import (
     Clip,
     Gelu,

@@ -2,14 +2,14 @@ from __future__ import annotations
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import UINT64_HELPERS
-from onnx_import.codegen.leaves import FLOAT_DTYPE
-from onnx_import.codegen.names import np, torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Literal, Name, binary
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value
+from onnx_import.codegen.python.placeholders import FLOAT_DTYPE
+from onnx_import.codegen.python.symbols import np, torch
+from onnx_import.ir.analysis.signs import is_nonnegative
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value
 from onnx_import.ir.nodes.arithmetic import Binary, Where
-from onnx_import.ir.signs import is_nonnegative
 
 SYMBOLS = {
     **{"Add": "+", "Sub": "-", "Mul": "*", "Div": "/", "Mod": "%", "FloorDiv": "//"},

@@ -6,7 +6,7 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import carrier, torch_dtype
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.ir.dtypes import DType
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.cast import BitCast, Cast
 
 _METHODS = {

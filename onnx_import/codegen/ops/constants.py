@@ -1,12 +1,12 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import torch
 from onnx_import.codegen.ops.arithmetic import fitting_scalar
 from onnx_import.codegen.ops.size_list import shape_argument, shape_arguments
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Name
-from onnx_import.ir.dtypes import DType
+from onnx_import.codegen.python.symbols import torch
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.constants import Full, Range
 
 

@@ -3,8 +3,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.leaves import SizeOf
-from onnx_import.codegen.names import np, torch
 from onnx_import.codegen.protocol import emit_nodes, implements
 from onnx_import.codegen.python import statements as py
 from onnx_import.codegen.python.annotations import BOOL, INT, LIST
@@ -21,12 +19,14 @@ from onnx_import.codegen.python.expr import (
     negation,
     unless,
 )
+from onnx_import.codegen.python.placeholders import SizeOf
 from onnx_import.codegen.python.statements import Assign, Block, Evaluate
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Graph, Value
+from onnx_import.codegen.python.symbols import np, torch
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Graph, Value
+from onnx_import.ir.core.sizes import Size, Symbol, symbols
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.control import Course, If, Loop, Repetition, Scan
-from onnx_import.ir.sizes import Size, Symbol, symbols
-from onnx_import.ir.types import TensorType
 
 MAX_CONDITIONAL_PARTS = 16  # beyond that, `a if test else b` gets hard to read
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}

@@ -2,13 +2,18 @@ from __future__ import annotations
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.lower.nodes import ChannelsLastConv, ChannelsLastConvTranspose
-from onnx_import.codegen.names import F, nn
+from onnx_import.codegen.ops.shared.windows import (
+    compact,
+    conv_keywords,
+    padded,
+    torch_pads,
+)
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.codegen.windows import compact, conv_keywords, padded, torch_pads
+from onnx_import.codegen.python.symbols import F, nn
+from onnx_import.ir.core.sizes import Dim, formula
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
-from onnx_import.ir.sizes import Dim, formula
-from onnx_import.ir.windows import Window
+from onnx_import.ir.nodes.shared.windows import Window
 
 
 def pad_unevenly(x: Expr, window: Window, ctx: Context) -> tuple[Expr, Window]:

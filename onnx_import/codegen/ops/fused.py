@@ -3,12 +3,12 @@ from __future__ import annotations
 import math
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F, torch
 from onnx_import.codegen.ops.arithmetic import SYMBOLS
 from onnx_import.codegen.ops.slicing import index_axes
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Literal, Name, binary, unless
 from onnx_import.codegen.python.statements import Assign
+from onnx_import.codegen.python.symbols import F, torch
 from onnx_import.ir.nodes.fused import (
     DotProductAttention,
     MaskedAssignment,

@@ -3,14 +3,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.moving import as_tensors
-from onnx_import.codegen.names import torch
+from onnx_import.codegen.ops.shared.strings import as_tensors
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
     unless,
 )
-from onnx_import.ir.dtypes import DType
+from onnx_import.codegen.python.symbols import torch
+from onnx_import.ir.analysis.signs import is_nonnegative
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.indexing import (
     GatherElements,
     GatherND,
@@ -20,7 +21,6 @@ from onnx_import.ir.nodes.indexing import (
     TopK,
     Trilu,
 )
-from onnx_import.ir.signs import is_nonnegative
 
 _REDUCTIONS = {"add": "sum", "mul": "prod", "max": "amax", "min": "amin"}
 

@@ -5,12 +5,16 @@ import numpy as np
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.ops.conv import functional_conv, pad_unevenly
+from onnx_import.codegen.ops.shared.quantized import (
+    offset,
+    quantized_layer,
+    stored_bias,
+)
+from onnx_import.codegen.ops.shared.windows import conv_keywords, padded
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.codegen.quantized import offset, quantized_layer, stored_bias
-from onnx_import.codegen.windows import conv_keywords, padded
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value, constant
 from onnx_import.ir.nodes.integer import (
     DynamicLayer,
     IntegerConv,
@@ -19,7 +23,7 @@ from onnx_import.ir.nodes.integer import (
     StaticLayer,
     WeightOnlyLayer,
 )
-from onnx_import.ir.stored import (
+from onnx_import.ir.nodes.shared.stored import (
     Stored,
     broadcast_to,
     converted,

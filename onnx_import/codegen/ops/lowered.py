@@ -17,15 +17,15 @@ from onnx_import.codegen.lower.nodes import (
     RecurrentLayer,
     ScaleShift,
 )
-from onnx_import.codegen.members import Weight
-from onnx_import.codegen.names import F, nn, torch
 from onnx_import.codegen.ops.conv import conv, conv_transpose
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.annotations import TENSOR
 from onnx_import.codegen.python.expr import Expr, Var, unless
 from onnx_import.codegen.python.statements import Assign
-from onnx_import.ir.data import Array
-from onnx_import.ir.graph import Value
+from onnx_import.codegen.python.symbols import F, nn, torch
+from onnx_import.codegen.state.members import Weight
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.graph import Value
 from onnx_import.ir.nodes.recurrent import Recurrent
 
 implements(ChannelsLastConv)(conv)

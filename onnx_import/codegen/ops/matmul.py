@@ -1,10 +1,10 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.members import Weight
-from onnx_import.codegen.names import F, nn
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Attribute, Expr, unless
+from onnx_import.codegen.python.symbols import F, nn
+from onnx_import.codegen.state.members import Weight
 from onnx_import.ir.nodes.matmul import Linear, MatMul
 
 

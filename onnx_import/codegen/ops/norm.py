@@ -6,15 +6,15 @@ import numpy
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
-from onnx_import.codegen.names import F, nn, torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
     unless,
 )
-from onnx_import.ir.data import TensorData
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Role, Value
+from onnx_import.codegen.python.symbols import F, nn, torch
+from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Role, Value
 from onnx_import.ir.nodes.norm import (
     BatchNorm,
     GroupNorm,

@@ -4,13 +4,17 @@ import numpy as np
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
+from onnx_import.codegen.ops.shared.quantized import (
+    named_after,
+    quantized_layer,
+    stored_bias,
+)
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.codegen.quantized import named_after, quantized_layer, stored_bias
-from onnx_import.ir.data import Array
-from onnx_import.ir.dtypes import DType
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
-from onnx_import.ir.stored import Stored
+from onnx_import.ir.nodes.shared.stored import Stored
 
 
 @implements(PackedMatrix)

@@ -1,14 +1,14 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F
+from onnx_import.codegen.ops.shared.windows import per_axis
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.annotations import INT, list_of
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.codegen.windows import per_axis
-from onnx_import.ir.dtypes import DType
+from onnx_import.codegen.python.symbols import F
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.sizes import Dim, is_nonnegative
 from onnx_import.ir.nodes.padding import Pad
-from onnx_import.ir.sizes import Dim, is_nonnegative
 
 _TORCH_MODES = {"reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 

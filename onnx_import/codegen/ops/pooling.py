@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F, torch
+from onnx_import.codegen.ops.shared.windows import compact, padded, per_axis
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Name, unless
-from onnx_import.codegen.windows import compact, padded, per_axis
+from onnx_import.codegen.python.symbols import F, torch
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.nodes.pooling import (
     AveragePool,
@@ -18,7 +18,7 @@ from onnx_import.ir.nodes.pooling import (
     MaxPool,
     Pool,
 )
-from onnx_import.ir.windows import Window
+from onnx_import.ir.nodes.shared.windows import Window
 
 
 def _torch_can_pad(node: Pool) -> bool:

@@ -2,11 +2,15 @@ from __future__ import annotations
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
+from onnx_import.codegen.ops.shared.quantized import (
+    named_after,
+    offset,
+    quantized_layer,
+)
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Var, unless
-from onnx_import.codegen.quantized import named_after, offset, quantized_layer
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import constant
 from onnx_import.ir.nodes.quantize import (
     Affine,
     Dequantize,
@@ -16,7 +20,13 @@ from onnx_import.ir.nodes.quantize import (
     QuantizedWeight,
     Spread,
 )
-from onnx_import.ir.stored import Stored, are_constant, broadcast_to, converted, data_of
+from onnx_import.ir.nodes.shared.stored import (
+    Stored,
+    are_constant,
+    broadcast_to,
+    converted,
+    data_of,
+)
 
 
 @implements(Spread)

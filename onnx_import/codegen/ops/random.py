@@ -3,13 +3,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F, nn, torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
     binary,
 )
-from onnx_import.ir.dtypes import DType
+from onnx_import.codegen.python.symbols import F, nn, torch
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.random import (
     Bernoulli,
     Dropout,

@@ -4,7 +4,6 @@ from typing import Any
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
-from onnx_import.codegen.names import torch
 from onnx_import.codegen.ops.size_list import may_repeat, runtime_axes
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.annotations import INT, tuple_of
@@ -15,10 +14,11 @@ from onnx_import.codegen.python.expr import (
     conditional,
     unless,
 )
-from onnx_import.ir import sizes
-from onnx_import.ir.graph import Value
+from onnx_import.codegen.python.symbols import torch
+from onnx_import.ir.core import sizes
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.shapes import length
 from onnx_import.ir.nodes.reduce import ArgExtremum, Cumulative, DynamicReduce, Reduce
-from onnx_import.ir.shapes import length
 
 _METHODS = {"Min": "amin", "Max": "amax", "L2": "norm"}
 _RUNNING = {"Sum": "cumsum", "Prod": "cumprod", "LogSumExp": "logcumsumexp"}

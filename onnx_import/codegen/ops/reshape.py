@@ -3,14 +3,16 @@ from __future__ import annotations
 import math
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.moving import as_tensors
-from onnx_import.codegen.names import math as math_module
-from onnx_import.codegen.names import np, torch
+from onnx_import.codegen.ops.shared.strings import as_tensors
 from onnx_import.codegen.ops.size_list import may_repeat, runtime_axes, shape_argument
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.annotations import INT, tuple_of
 from onnx_import.codegen.python.expr import Expr, Name, binary, conditional
-from onnx_import.ir.dtypes import DType
+from onnx_import.codegen.python.symbols import math as math_module
+from onnx_import.codegen.python.symbols import np, torch
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.shapes import length
+from onnx_import.ir.core.sizes import Dim, Size
 from onnx_import.ir.nodes.reshape import (
     ElementCount,
     Expand,
@@ -21,8 +23,6 @@ from onnx_import.ir.nodes.reshape import (
     Transpose,
     Unsqueeze,
 )
-from onnx_import.ir.shapes import length
-from onnx_import.ir.sizes import Dim, Size
 
 
 @implements(Shape)

@@ -6,20 +6,20 @@ import numpy as np
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import python_values
-from onnx_import.codegen.interpolation import (
+from onnx_import.codegen.ops.shared.interpolation import (
     as_fraction,
     may_shrink_to_one,
     scale_factor,
     torch_mode,
 )
-from onnx_import.codegen.names import F
+from onnx_import.codegen.ops.shared.windows import per_axis
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.annotations import FLOAT, LIST, list_of
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.codegen.windows import per_axis
+from onnx_import.codegen.python.symbols import F
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value
 from onnx_import.ir.nodes.resize import Resize, Target
 
 

@@ -7,9 +7,9 @@ from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
 )
-from onnx_import.ir.graph import Value
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.shapes import length
 from onnx_import.ir.nodes.size_list import SizeList
-from onnx_import.ir.shapes import length
 
 
 @implements(SizeList)

@@ -3,14 +3,14 @@ from __future__ import annotations
 from typing import Any
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.moving import as_tensors
-from onnx_import.codegen.names import F, nn, np, torch
+from onnx_import.codegen.ops.shared.strings import as_tensors
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Name, unless
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value
+from onnx_import.codegen.python.symbols import F, nn, np, torch
+from onnx_import.ir.analysis.signs import is_embedding_lookup
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value
 from onnx_import.ir.nodes.slicing import Concat, Cut, Gather, Slice
-from onnx_import.ir.signs import is_embedding_lookup
 
 
 @implements(Concat)

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.moving import as_tensors
+from onnx_import.codegen.ops.shared.strings import as_tensors
 from onnx_import.codegen.ops.size_list import shape_arguments
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from onnx import NodeProto
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.edit.protos import inner_graphs, reads
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.sizes import Dim, Size, exact_quotient, roots
 from onnx_import.ir.edit.values import infer_values
-from onnx_import.ir.graph import Value
 from onnx_import.ir.load import ModelFile
+from onnx_import.ir.load.protos import inner_graphs, reads
 from onnx_import.ir.load.structure import describe_node
-from onnx_import.ir.sizes import Dim, Size, exact_quotient, roots
 
 _REMEDY = "Export the model again with this dimension dynamic."
 # Operators with the input whose being constant ties them to the old size.

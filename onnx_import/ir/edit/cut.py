@@ -8,15 +8,14 @@ from collections.abc import Mapping, Sequence
 from onnx import GraphProto, TypeProto, ValueInfoProto, defs, helper
 
 from onnx_import.errors import OptionError
-from onnx_import.ir.edit import protos
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.sizes import Dim, Size, Symbol
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.edit.names import require_known
 from onnx_import.ir.edit.values import infer_where_possible
-from onnx_import.ir.graph import Value
-from onnx_import.ir.infer import write_type
-from onnx_import.ir.load import ModelFile
-from onnx_import.ir.sizes import Dim, Size, Symbol
-from onnx_import.ir.support import opset_versions
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.load import ModelFile, protos
+from onnx_import.ir.reader.infer import write_type
+from onnx_import.ir.reader.support import opset_versions
 
 
 def cut_graph(file: ModelFile, inputs: Sequence[str], outputs: Sequence[str]) -> None:
@@ -57,7 +56,7 @@ def _require_values(graph: GraphProto, names: Sequence[str]) -> None:
                 raise OptionError(
                     f"{name!r} is a node. Cut at a value it gives: {choices}."
                 )
-        if any(name in protos.defined_names(g) for g in protos.all_graphs(graph)):
+        if any(name in protos.defined_names(g) for g in protos.nested_graphs(graph)):
             raise OptionError(
                 f"{name!r} lies inside an If, Loop or Scan; only the main graph can be cut."
             )

@@ -11,9 +11,9 @@ from onnx_import.errors import OptionError, UnsupportedError
 from onnx_import.ir.edit.baked import check_nothing_baked
 from onnx_import.ir.edit.batch import free_batch
 from onnx_import.ir.edit.names import require_known
-from onnx_import.ir.edit.protos import all_graphs, real_inputs
 from onnx_import.ir.edit.values import infer_values
 from onnx_import.ir.load import ModelFile
+from onnx_import.ir.load.protos import nested_graphs, real_inputs
 
 
 class _Change(NamedTuple):
@@ -137,7 +137,7 @@ def _set(dim: TensorShapeProto.Dimension, size: int | str) -> None:
 
 def _forget_sizes(graph: GraphProto) -> None:
     """Drop the sizes declared for inner values: onnxruntime would believe them."""
-    for each in all_graphs(graph):
+    for each in nested_graphs(graph):
         interface = () if each is graph else (*each.input, *each.output)
         for info in (*each.value_info, *interface):
             for dim in info.type.tensor_type.shape.dim:

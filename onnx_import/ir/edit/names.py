@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from onnx import GraphProto
 
 from onnx_import.errors import OptionError
-from onnx_import.ir.edit.protos import FreshNames, all_graphs, real_inputs
+from onnx_import.ir.load.protos import FreshNames, nested_graphs, real_inputs
 
 _MOST_LISTED = 12
 
@@ -38,7 +38,7 @@ def rename_interface(graph: GraphProto, rename: Mapping[str, str]) -> None:
     # An inner value that already has one of the new names steps aside.
     fresh = FreshNames(graph, reserved=rename.values())
     mapping = {new: fresh.like(new) for new in rename.values()} | dict(rename)
-    for each in all_graphs(graph):
+    for each in nested_graphs(graph):
         sparse = [tensor.values for tensor in each.sparse_initializer]
         for item in (
             *each.input,

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping
 from onnx import GraphProto, NodeProto, TypeProto
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.build import GraphBuilder
-from onnx_import.ir.edit.protos import reads, real_inputs
-from onnx_import.ir.graph import Value
-from onnx_import.ir.infer import read_type
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.sizes import unknown
 from onnx_import.ir.load import ModelFile
-from onnx_import.ir.sizes import unknown
-from onnx_import.ir.support import check_supported
+from onnx_import.ir.load.protos import reads, real_inputs
+from onnx_import.ir.reader.build import GraphBuilder
+from onnx_import.ir.reader.infer import read_type
+from onnx_import.ir.reader.support import check_supported
 
 
 def infer_values(file: ModelFile) -> Mapping[str, Value]:

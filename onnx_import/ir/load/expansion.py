@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from onnx_import.errors import InvalidModelError, LimitError
-from onnx_import.ir import limits
+from onnx_import.ir.core import limits
 from onnx_import.ir.load.order import dependency_order
 
 FunctionKey = tuple[str, str, str]  # domain, name, overload

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from onnx import ModelProto, SparseTensorProto, TensorProto
 
-from onnx_import import hub
-from onnx_import.ir.data import TensorData
-from onnx_import.ir.extensions import Extensions
+from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.extensions import Extensions
+from onnx_import.ir.load import hub
 from onnx_import.ir.load.parse import parse_file
-from onnx_import.ir.load.side_files import SideFiles, relative_location
+from onnx_import.ir.load.side_files import SideFiles
 from onnx_import.ir.load.structure import normalise
-from onnx_import.ir.load.tensors import dense_tensor, external_location, sparse_tensor
+from onnx_import.ir.load.tensors import dense_tensor, sparse_tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +57,3 @@ def load_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
     for tensor in normalise(proto):
         file.tensor(tensor)
     return file
-
-
-def side_file_locations(path: Path) -> list[str]:
-    """The files that a model needs, relative to its folder. They need not exist yet."""
-    tensors = normalise(parse_file(path))
-    return sorted({relative_location(external_location(t)) for t in tensors})

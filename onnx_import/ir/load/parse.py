@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 from onnx import ModelProto
 
 from onnx_import.errors import InvalidModelError, LimitError
-from onnx_import.ir.limits import MAX_SUBGRAPH_DEPTH
+from onnx_import.ir.core.limits import MAX_SUBGRAPH_DEPTH
 from onnx_import.ir.load import foreign
 
 _MAX_PROTOBUF_BYTES = 2**31

@@ -18,7 +18,7 @@ from onnx import (
 )
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.limits import MAX_SUBGRAPH_DEPTH
+from onnx_import.ir.core.limits import MAX_SUBGRAPH_DEPTH
 from onnx_import.ir.load.expansion import (
     FunctionKey,
     FunctionOutline,

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir import sizes
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.limits import MAX_FOLDED_ELEMENTS
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import broadcast_values
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.core import sizes
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.limits import MAX_FOLDED_ELEMENTS
+from onnx_import.ir.core.shapes import broadcast_values
+from onnx_import.ir.core.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 COMPARISONS = ("Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual")
 SIZE_TYPES = (DType.INT64, DType.INT32, DType.BOOL)

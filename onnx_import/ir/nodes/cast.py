@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir import sizes
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core import sizes
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.arithmetic import SIZE_TYPES
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 class Cast(Node):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import onnx
 
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.fractions import truncated
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.cast import Cast
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
+from onnx_import.ir.nodes.float_sizes import truncated
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 @builder("Cast", "CastLike")

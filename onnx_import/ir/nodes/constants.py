@@ -7,17 +7,17 @@ import math
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir import fractions
-from onnx_import.ir.data import TensorData
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Role, Value, constant
+from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Role, Value, constant
+from onnx_import.ir.core.shapes import MAX_GENERATED
+from onnx_import.ir.core.sizes import Dim, exact_quotient, is_nonnegative
+from onnx_import.ir.core.types import TensorType, tensor_type
+from onnx_import.ir.core.weight_names import is_weight_name
+from onnx_import.ir.nodes import float_sizes
 from onnx_import.ir.nodes.size_list import known_shape, size_list
-from onnx_import.ir.provenance import is_weight_name
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import MAX_GENERATED
-from onnx_import.ir.sizes import Dim, exact_quotient, is_nonnegative
-from onnx_import.ir.types import TensorType, tensor_type
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 @builder("Constant")
@@ -122,7 +122,7 @@ def range_node(raw: RawNode) -> Range | Value:
     raw.ignore("stash_type")  # half types are always counted in float32
     bounds = raw.variadic()
     whole = [
-        found for v in bounds if v.dtype.is_float and (found := fractions.whole(v))
+        found for v in bounds if v.dtype.is_float and (found := float_sizes.whole(v))
     ]
     if len(whole) == 3 and any(bound.sizes is not None for bound in whole):
         return raw.op("Cast", raw.op("Range", *whole), to=bounds[0].dtype)

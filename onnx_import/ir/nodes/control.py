@@ -9,15 +9,20 @@ from typing import NamedTuple, Self
 import onnx
 
 from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Graph, Node, Value, constant
-from onnx_import.ir.infer import read_type
-from onnx_import.ir.merging import as_loose_as, merge, present, without_symbols
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import most_certain
-from onnx_import.ir.sizes import Dim, Size, Symbol, is_nonnegative
-from onnx_import.ir.types import OptionalType, TensorType, Type, tensor_type
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Graph, Node, Value, constant
+from onnx_import.ir.core.shapes import most_certain
+from onnx_import.ir.core.sizes import Dim, Size, Symbol, is_nonnegative
+from onnx_import.ir.core.types import OptionalType, TensorType, Type, tensor_type
+from onnx_import.ir.nodes.shared.type_joins import (
+    as_loose_as,
+    merge,
+    present,
+    without_symbols,
+)
+from onnx_import.ir.reader.infer import read_type
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 ENDLESS = 2**62  # exporters give a while loop the largest trip count
 

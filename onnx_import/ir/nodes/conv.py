@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.graph import Node, Value
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import TensorType, tensor_type
-from onnx_import.ir.windows import Window, read_window
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import TensorType, tensor_type
+from onnx_import.ir.nodes.shared.windows import Window, read_window
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 def _check_channels(x: Value, weight: Value, channels: Dim) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from onnx_import.ir.graph import Node, Value
-from onnx_import.ir.shapes import broadcast_shapes
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.shapes import broadcast_shapes
+from onnx_import.ir.core.types import TensorType
 
 
 class DotProductAttention(Node):

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.conv import conv_shape, read_conv_window, read_groups
 from onnx_import.ir.nodes.matmul import Linear, MatMul
 from onnx_import.ir.nodes.quantize import Granularity, parameter, quantize
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.stored import are_constant, is_single
-from onnx_import.ir.types import TensorType, tensor_type
-from onnx_import.ir.windows import Window
+from onnx_import.ir.nodes.shared.stored import are_constant, is_single
+from onnx_import.ir.nodes.shared.windows import Window
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 BYTES = (DType.INT8, DType.UINT8)
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import broadcast_shapes
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import broadcast_shapes
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 def _check_inner(a: Value, b: Value, columns: Dim, rows: Dim) -> None:

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import math
 
-from onnx_import.ir.data import TensorData
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.matmul import Linear
-from onnx_import.ir.stored import Stored, broadcast_to, data_of, is_single, shifted
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.nodes.shared.stored import (
+    Stored,
+    broadcast_to,
+    data_of,
+    is_single,
+    shifted,
+)
 
 
 class PackedMatrix(Node):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import TensorType, tensor_type
-from onnx_import.ir.windows import Window, read_window
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import TensorType, tensor_type
+from onnx_import.ir.nodes.shared.windows import Window, read_window
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 class Pool(Node):

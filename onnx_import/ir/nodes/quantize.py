@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Role, Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Role, Value, constant
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.packed import pack_weight
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.stored import (
+from onnx_import.ir.nodes.shared.stored import (
     Stored,
     are_constant,
     converted,
     data_of,
     is_single,
 )
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 class Spread(Node):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.raw import RawNode, shortest
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.types import TensorType
+from onnx_import.ir.reader.raw import RawNode, shortest
+from onnx_import.ir.reader.registry import builder
 
 
 class Dropout(Node):

@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.graph import Node, Role, Value, constant
+from onnx_import.ir.core.graph import Node, Role, Value, constant
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.constants import Full
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
 from onnx_import.ir.nodes.slicing import Gather, Slice
-from onnx_import.ir.raw import RawNode, shortest
-from onnx_import.ir.registry import builder
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.raw import RawNode, shortest
+from onnx_import.ir.reader.registry import builder
 
 GATE_COUNTS = {"RNN": 1, "GRU": 3, "LSTM": 4}
 USUAL_ACTIVATIONS = {

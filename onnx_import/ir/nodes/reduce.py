@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from onnx_import.ir import sizes
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.nodes.arithmetic import SIZE_TYPES
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import (
+from onnx_import.ir.core import sizes
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import (
     MAX_GENERATED,
     length,
 )
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import TensorType, tensor_type
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import TensorType, tensor_type
+from onnx_import.ir.nodes.arithmetic import SIZE_TYPES
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 _ON_SIZES: dict[str, Callable[[Dim, Dim], Dim]] = {
     "Sum": operator.add,

@@ -7,19 +7,19 @@ import math
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir import sizes
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.nodes.size_list import known_shape, known_sizes, size_list
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import (
+from onnx_import.ir.core import sizes
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import (
     MAX_GENERATED,
     broadcast_shapes,
     length,
 )
-from onnx_import.ir.sizes import Dim, Size
-from onnx_import.ir.types import TensorType, tensor_type
+from onnx_import.ir.core.sizes import Dim, Size
+from onnx_import.ir.core.types import TensorType, tensor_type
+from onnx_import.ir.nodes.size_list import known_shape, known_sizes, size_list
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 class Rearrangement(Node):

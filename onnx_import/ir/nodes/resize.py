@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import length
-from onnx_import.ir.sizes import Dim, Size, unknown
-from onnx_import.ir.types import TensorType, tensor_type
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import length
+from onnx_import.ir.core.sizes import Dim, Size, unknown
+from onnx_import.ir.core.types import TensorType, tensor_type
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 COORDINATES = (
     *("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners"),

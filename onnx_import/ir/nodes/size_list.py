@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.shapes import (
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import (
     length,
     requested_shape,
 )
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
 
 
 class SizeList(Node):

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir import sizes
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.limits import MAX_FOLDED_ELEMENTS
+from onnx_import.ir.core import sizes
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.limits import MAX_FOLDED_ELEMENTS
+from onnx_import.ir.core.shapes import length, most_certain
+from onnx_import.ir.core.sizes import Dim, Size
+from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.reshape import Shape
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import length, most_certain
-from onnx_import.ir.sizes import Dim, Size
-from onnx_import.ir.types import TensorType, tensor_type
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 UNBOUNDED = 2**31 - 1  # exporters write "to the end" as this or more
 TF_UNBOUNDED = 10**9  # tf2onnx writes it as exactly this

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from onnx_import.ir.graph import Node, Value
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 class Softmax(Node):

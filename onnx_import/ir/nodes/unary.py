@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from onnx_import.ir import sizes
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.core import sizes
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.arithmetic import fold_elementwise
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 _ON_SIZES: dict[str, Callable[..., Any]] = {
     "Neg": operator.neg,

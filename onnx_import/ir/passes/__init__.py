@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from onnx_import.ir.graph import Graph
-from onnx_import.ir.passes import (
-    activations,
-    attention,
+from onnx_import.ir.core.graph import Graph
+from onnx_import.ir.passes.cleanup import (
     channels,
     duplicates,
-    grids,
     identities,
+    layout,
+    weights,
+)
+from onnx_import.ir.passes.cleanup.dead_code import remove_dead_code
+from onnx_import.ir.passes.cleanup.scopes import restore_scopes
+from onnx_import.ir.passes.cleanup.unused_results import remove_unused_results
+from onnx_import.ir.passes.fuse import (
+    activations,
+    attention,
+    grids,
     integers,
     layers,
-    layout,
     norms,
     numbers,
     quantized,
-    weights,
 )
-from onnx_import.ir.passes.dead_code import remove_dead_code
 from onnx_import.ir.passes.rewrite import Rewriter
-from onnx_import.ir.passes.scopes import restore_scopes
-from onnx_import.ir.passes.unused_results import remove_unused_results
 
 
 def simplify(graph: Graph, *, fuse: bool) -> None:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import ml_dtypes
 
-from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.passes.rewrite import Kind, Replacement, Rewriter, Rules, kind_of
 

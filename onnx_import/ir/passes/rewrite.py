@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.build import MALFORMED
-from onnx_import.ir.graph import Graph, Node, Value
+from onnx_import.ir.core.graph import Graph, Node, Value
+from onnx_import.ir.core.origin import Origin, Scope, common_scope
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.unary import Unary
-from onnx_import.ir.origin import Origin, Scope, common_scope
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.build import MALFORMED
 
 Kind: TypeAlias = str | type[Node]
 # A node that takes over the output, a value that equals the output, or None to decline.

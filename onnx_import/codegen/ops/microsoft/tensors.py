@@ -1,10 +1,10 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr
-from onnx_import.ir.dtypes import DType
+from onnx_import.codegen.python.symbols import torch
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.microsoft.tensors import Distances, Inverse
 
 

@@ -3,7 +3,6 @@ from __future__ import annotations
 import numpy
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F, np, torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.annotations import LIST
 from onnx_import.codegen.python.expr import (
@@ -15,8 +14,9 @@ from onnx_import.codegen.python.expr import (
     comprehension,
     conditional,
 )
-from onnx_import.ir.data import TensorData
-from onnx_import.ir.dtypes import DType
+from onnx_import.codegen.python.symbols import F, np, torch
+from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.ml.encoders import (
     Locate,
     MapToRow,

@@ -1,10 +1,10 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F
+from onnx_import.codegen.ops.shared.windows import compact
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.codegen.windows import compact
+from onnx_import.codegen.python.symbols import F
 from onnx_import.ir.nodes.rare.blocks import (
     Col2Im,
     DepthToSpace,

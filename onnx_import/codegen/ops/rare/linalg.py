@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
-from onnx_import.codegen.names import torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
 )
+from onnx_import.codegen.python.symbols import torch
 from onnx_import.ir.nodes.rare.linalg import Det, Einsum, GroupedMatMul
 
 

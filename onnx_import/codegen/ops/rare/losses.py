@@ -1,12 +1,12 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
     unless,
 )
+from onnx_import.codegen.python.symbols import F
 from onnx_import.ir.nodes.rare.losses import ClassLoss
 
 _NO_CLASS = -100  # torch's default for ignore_index

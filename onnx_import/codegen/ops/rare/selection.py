@@ -3,14 +3,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.moving import as_tensors
-from onnx_import.codegen.names import torch
+from onnx_import.codegen.ops.shared.strings import as_tensors
 from onnx_import.codegen.ops.slicing import index_axes
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
     unless,
 )
+from onnx_import.codegen.python.symbols import torch
 from onnx_import.ir.nodes.rare.selection import (
     CacheUpdate,
     Compress,

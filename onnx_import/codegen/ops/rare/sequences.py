@@ -3,7 +3,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import np, torch
 from onnx_import.codegen.ops.control import as_expression, in_step
 from onnx_import.codegen.protocol import emit_nodes, implements
 from onnx_import.codegen.python.annotations import INT, LIST
@@ -19,7 +18,8 @@ from onnx_import.codegen.python.expr import (
     unless,
 )
 from onnx_import.codegen.python.statements import Assign, Evaluate, For
-from onnx_import.ir.dtypes import DType
+from onnx_import.codegen.python.symbols import np, torch
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.rare.sequences import (
     Absent,
     ConcatFromSequence,

@@ -6,13 +6,13 @@ from typing import Any
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
-from onnx_import.codegen.names import nn, torch
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import (
     Expr,
     unless,
 )
-from onnx_import.ir.dtypes import DType
+from onnx_import.codegen.python.symbols import nn, torch
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.rare.signal import (
     BLACKMAN,
     DFT,

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import np
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Name, unless
-from onnx_import.ir.data import TensorData
+from onnx_import.codegen.python.symbols import np
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.nodes.rare.strings import (
     CountNGrams,
     RegexFullMatch,

@@ -9,15 +9,15 @@ from weakref import WeakKeyDictionary
 
 import black
 
-from onnx_import.codegen import helpers
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import annotation
-from onnx_import.codegen.names import IMPORTS
 from onnx_import.codegen.protocol import implements
+from onnx_import.codegen.python import helpers
 from onnx_import.codegen.python.annotations import NONE, Annotation, returned, union
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.codegen.python.namespace import Namespace, identifier, snake_case
-from onnx_import.ir.graph import Value
+from onnx_import.codegen.python.symbols import IMPORTS
+from onnx_import.ir.core.graph import Value
 from onnx_import.ir.nodes.rare.stub import Stub
 
 

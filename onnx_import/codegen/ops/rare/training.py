@@ -3,11 +3,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import torch
 from onnx_import.codegen.protocol import emit_nodes, implements
 from onnx_import.codegen.python.annotations import TENSOR
 from onnx_import.codegen.python.expr import Expr, Var
 from onnx_import.codegen.python.statements import Assign, With
+from onnx_import.codegen.python.symbols import torch
 from onnx_import.ir.nodes.rare.training import Gradient, OptimizerStep
 
 

@@ -1,11 +1,11 @@
 from __future__ import annotations
 
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.names import F
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
+from onnx_import.codegen.python.symbols import F
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.dtypes import DType
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.nodes.rare.warping import AffineGrid, DeformConv, GridSample
 
 _MODES = {"linear": "bilinear", "nearest": "nearest", "cubic": "bicubic"}

@@ -12,13 +12,12 @@ from collections.abc import Mapping
 from onnx import NodeProto
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.edit import protos
 from onnx_import.ir.edit.batch.rules import RULES
 from onnx_import.ir.edit.batch.step import Position, Step, Unprovable
 from onnx_import.ir.edit.values import infer_values
-from onnx_import.ir.load import ModelFile
+from onnx_import.ir.load import ModelFile, protos
 from onnx_import.ir.load.structure import describe_node, normalise
-from onnx_import.ir.support import opset_versions
+from onnx_import.ir.reader.support import opset_versions
 
 
 def free_batch(

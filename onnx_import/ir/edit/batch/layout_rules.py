@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from onnx_import.ir.core.sizes import Dim, exact_quotient
 from onnx_import.ir.edit.batch.rules import (
     BAKED,
     Positions,
@@ -15,7 +16,6 @@ from onnx_import.ir.edit.batch.rules import (
     without,
 )
 from onnx_import.ir.edit.batch.step import Position, Step, Unprovable, require
-from onnx_import.ir.sizes import Dim, exact_quotient
 
 
 @rule("Slice")

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from onnx import GraphProto, NodeProto, helper, numpy_helper
 
-from onnx_import.ir.edit.protos import FreshNames
-from onnx_import.ir.graph import Value
-from onnx_import.ir.sizes import Dim
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.load.protos import FreshNames
 
 
 class Position(NamedTuple):

@@ -6,8 +6,10 @@ import itertools
 from collections.abc import Sequence
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.sizes import Dim, formula
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.attention import (
     AttentionMask,
     ExplicitAttention,
@@ -19,10 +21,8 @@ from onnx_import.ir.nodes.attention import (
     split_heads,
 )
 from onnx_import.ir.nodes.matmul import Linear
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.sizes import Dim, formula
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 DOMAIN = "com.microsoft"
 DEFAULT_FILL = -10000.0

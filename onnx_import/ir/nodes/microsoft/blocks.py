@@ -5,16 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.data import Array
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value, constant
 from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.quantize import Granularity, dequantize, parameter
 from onnx_import.ir.nodes.rare.packing import Unpack
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.stored import Stored, are_constant, data_of, reshaped
+from onnx_import.ir.nodes.shared.stored import Stored, are_constant, data_of, reshaped
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 DOMAIN = "com.microsoft"
 

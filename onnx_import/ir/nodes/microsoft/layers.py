@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.core.graph import Value, constant
 from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.nodes.microsoft.norms import DOMAIN, add_optional, with_layer_bias
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 # The attributes that an activation's parameters stand for, in order.
 _PARAMETERS = {

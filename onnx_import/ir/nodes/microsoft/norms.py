@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value, constant
 from onnx_import.ir.nodes.matmul import Linear
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 DOMAIN = "com.microsoft"
 

@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value, constant
 from onnx_import.ir.nodes import quantize as affine
 from onnx_import.ir.nodes.integer import (
     dequantized,
@@ -19,8 +19,8 @@ from onnx_import.ir.nodes.microsoft.attention import attend_packed
 from onnx_import.ir.nodes.pooling import read_average_pool
 from onnx_import.ir.nodes.quantize import DynamicQuantize, Granularity, parameter
 from onnx_import.ir.nodes.recurrent import RecurrentLoop, add_recurrent, read_loop
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 DOMAIN = "com.microsoft"
 

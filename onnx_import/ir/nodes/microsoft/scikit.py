@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml.svm import Distance
 from onnx_import.ir.nodes.rare.strings import text_input, with_last_axis
-from onnx_import.ir.patterns import translate_pattern
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.nodes.shared.regex import translate_pattern
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 @builder("CDist", domain="com.microsoft")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.microsoft.norms import DOMAIN
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 class Inverse(Node):

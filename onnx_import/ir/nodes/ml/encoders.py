@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.data import Array, TensorData
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.data import Array, TensorData
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.types import MapType, SequenceType, TensorType
 from onnx_import.ir.nodes.rare.strings import with_last_axis
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import MapType, SequenceType, TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 ML = "ai.onnx.ml"
 _SUFFIXES = {"strings": DType.STRING, "int64s": DType.INT64, "floats": DType.FLOAT32}

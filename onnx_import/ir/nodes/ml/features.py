@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.data import Array
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml.encoders import ML, as_rows, read_list, read_variant
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 def to_float(raw: RawNode, x: Value) -> Value:

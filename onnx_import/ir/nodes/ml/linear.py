@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.data import Array, TensorData
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Role, Value
+from onnx_import.ir.core.data import Array, TensorData
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Role, Value
 from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.nodes.ml.encoders import ML, as_rows, read_list
 from onnx_import.ir.nodes.ml.features import to_float, widened
@@ -18,8 +18,8 @@ from onnx_import.ir.nodes.ml.scores import (
     read_transform,
     transformed,
 )
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 def parameter(array: Array, dtype: DType) -> Value:

@@ -6,12 +6,12 @@ ONNX leaves models with one score or two classes open, so onnxruntime's results 
 from __future__ import annotations
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.data import Array
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml.encoders import pick, read_variant
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
 
 # In the order in which TreeEnsemble numbers them.
 TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT")

@@ -7,9 +7,10 @@ import itertools
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.data import Array
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml.encoders import ML, as_rows, pick, read_list
 from onnx_import.ir.nodes.ml.features import to_float
 from onnx_import.ir.nodes.ml.linear import linear_layer, parameter
@@ -20,9 +21,8 @@ from onnx_import.ir.nodes.ml.scores import (
     read_transform,
     transformed,
 )
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 FLOAT = DType.FLOAT32
 

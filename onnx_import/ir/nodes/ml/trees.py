@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.data import Array
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.forest import Forest, Mode, Splits, build_forest
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.limits import MAX_SPARSE_BYTES
+from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.limits import MAX_SPARSE_BYTES
+from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml import scores as scoring
 from onnx_import.ir.nodes.ml.encoders import ML, as_rows, read_list
 from onnx_import.ir.nodes.ml.features import per_feature, to_float, widened
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.nodes.shared.forest import Forest, Mode, Splits, build_forest
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 AGGREGATES = {"AVERAGE": "mean", "SUM": "sum", "MIN": "min", "MAX": "max"}
 LEAF = -1  # among the modes

@@ -6,15 +6,15 @@ import math
 from collections.abc import Sequence
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import length, requested_shape
+from onnx_import.ir.core.sizes import Dim, exact_quotient, formula
+from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.padding import Pad
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import length, requested_shape
-from onnx_import.ir.sizes import Dim, exact_quotient, formula
-from onnx_import.ir.types import TensorType, tensor_type
-from onnx_import.ir.windows import Window, read_window
+from onnx_import.ir.nodes.shared.windows import Window, read_window
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 def _divided(size: Dim, divisor: Dim, x: Value) -> Dim | None:

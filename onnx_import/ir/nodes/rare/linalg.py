@@ -6,16 +6,16 @@ import re
 from collections import Counter
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir import sizes
-from onnx_import.ir.graph import Node, Value
-from onnx_import.ir.nodes.indexing import require_integers
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import (
+from onnx_import.ir.core import sizes
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.shapes import (
     broadcast_shapes,
 )
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import TensorType, tensor_type
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import TensorType, tensor_type
+from onnx_import.ir.nodes.indexing import require_integers
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 _TERM = r"[a-zA-Z]*(?:\.\.\.[a-zA-Z]*)?"
 _EQUATION = re.compile(rf"{_TERM}(?:,{_TERM})*(?:->{_TERM})?")

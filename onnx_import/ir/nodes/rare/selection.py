@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir import sizes
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core import sizes
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.indexing import require_integers
 from onnx_import.ir.nodes.size_list import single_size
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import TensorType, tensor_type
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 class OneHot(Node):

@@ -6,19 +6,19 @@ import functools
 from collections.abc import Sequence
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Graph, Node, Value, constant
-from onnx_import.ir.merging import merge, present, without_symbols
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import (
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Graph, Node, Value, constant
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import (
     OptionalType,
     SequenceType,
     TensorType,
     Type,
     tensor_type,
 )
+from onnx_import.ir.nodes.shared.type_joins import merge, present, without_symbols
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 def _sequence(value: Value) -> SequenceType:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.size_list import single_size
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.sizes import Dim
-from onnx_import.ir.types import TensorType, tensor_type
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 # The weights of cos(0), cos(t) and cos(2t).
 HANN, BLACKMAN = (0.5, -0.5), (0.42, -0.5, 0.08)

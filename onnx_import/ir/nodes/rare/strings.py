@@ -7,13 +7,13 @@ import itertools
 import numpy as np
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value, constant
-from onnx_import.ir.patterns import translate_pattern
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import broadcast_values
-from onnx_import.ir.types import TensorType
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import broadcast_values
+from onnx_import.ir.core.types import TensorType
+from onnx_import.ir.nodes.shared.regex import translate_pattern
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 def text_input(raw: RawNode, index: int = 0) -> Value:

@@ -8,11 +8,11 @@ from typing import Any
 from onnx import AttributeProto, GraphProto
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.dtypes import DType
-from onnx_import.ir.graph import Node, Value
-from onnx_import.ir.infer import read_type
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.types import OptionalType, SequenceType, TensorType, Type
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.types import OptionalType, SequenceType, TensorType, Type
+from onnx_import.ir.reader.infer import read_type
+from onnx_import.ir.reader.raw import RawNode
 
 
 class Stub(Node):

@@ -8,11 +8,11 @@ import onnx
 from onnx import helper
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.graph import Graph, Node, Value
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import broadcast_values
-from onnx_import.ir.types import TensorType, Type
+from onnx_import.ir.core.graph import Graph, Node, Value
+from onnx_import.ir.core.shapes import broadcast_values
+from onnx_import.ir.core.types import TensorType, Type
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 TRAINING = "ai.onnx.preview.training"
 # How many tensors of state each optimizer keeps for a weight, and its float attributes.

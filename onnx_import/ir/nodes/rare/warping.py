@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.graph import Node, Value
+from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.shapes import requested_shape
+from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.conv import conv_shape, read_conv_window, read_groups
-from onnx_import.ir.raw import RawNode
-from onnx_import.ir.registry import builder
-from onnx_import.ir.shapes import requested_shape
-from onnx_import.ir.types import TensorType, tensor_type
-from onnx_import.ir.windows import Window
+from onnx_import.ir.nodes.shared.windows import Window
+from onnx_import.ir.reader.raw import RawNode
+from onnx_import.ir.reader.registry import builder
 
 
 class GridSample(Node):

@@ -1,5 +1,0 @@
-"""From module instances to classes: those that are alike share one."""
-
-from onnx_import.codegen.folding.fold import fold
-
-__all__ = ["fold"]

@@ -1,0 +1,1 @@
+"""Find the stack of module calls in which each statement runs."""

@@ -1,0 +1,135 @@
+"""Put the generated file together: docstring, imports, helpers and definitions."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import resources
+
+import jinja2
+
+from onnx_import.codegen.classes.definitions import Class
+from onnx_import.codegen.naming.variables import name_locals
+from onnx_import.codegen.printing.docstring import module_docstring
+from onnx_import.codegen.python import helpers
+from onnx_import.codegen.python.expr import Expr, Name
+from onnx_import.codegen.python.inline import inline
+from onnx_import.codegen.python.lines import Line, function_lines
+from onnx_import.codegen.python.statements import Function, Statement, walk
+from onnx_import.codegen.python.symbols import IMPORTS
+from onnx_import.errors import OptionError
+from onnx_import.ir.core.graph import MainGraph
+
+_ALWAYS_USED = ("torch", "nn", "Path", "safe_open")
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    file = (
+        resources.files("onnx_import.codegen.printing") / "templates" / "model.py.jinja"
+    )
+    text = file.read_text(encoding="utf-8")
+    return jinja2.Template(text, trim_blocks=True, keep_trailing_newline=True)
+
+
+class Preamble:
+    """The imports and helpers that some code needs."""
+
+    def __init__(self, code: Iterable[Expr]) -> None:
+        used = [part for expr in code for part in expr.walk() if isinstance(part, Name)]
+        self.helpers = helpers.with_dependencies(
+            name.helper for name in used if isinstance(name, helpers.HelperName)
+        )
+        labels = {*_ALWAYS_USED, *(name.label for name in used)}
+        self.imports = {IMPORTS[label] for label in labels & IMPORTS.keys()}
+        self.imports.update(line for helper in self.helpers for line in helper.imports)
+
+    @property
+    def names(self) -> set[str]:
+        """The globals that generated definitions must leave alone."""
+        copied = [*self.helpers, helpers.find("SkipInit")]
+        imported = (line.split()[-1] for helper in copied for line in helper.imports)
+        return {*IMPORTS, *imported, *(helper.name for helper in copied)}
+
+
+def render(
+    definitions: Sequence[Class | Function], graph: MainGraph, file_name: str
+) -> tuple[str, dict[Statement, int]]:
+    """The source, and each statement's line. The last definition is the model."""
+    model = definitions[-1]
+    functions = [
+        f for d in definitions for f in (d.methods if isinstance(d, Class) else [d])
+    ]
+    skips_init = any(function.name == "__init__" for function in functions)
+    loading = [helpers.use("SkipInit")] if skips_init else []
+    preamble = Preamble([*_expressions(functions), *loading])
+    if model.name in preamble.names:
+        raise OptionError(f"the generated code needs the name {model.name} itself")
+
+    printed = [_definition_lines(definition) for definition in definitions]
+    texts = ["\n".join(line.text for line in lines) for lines in printed]
+    source = _template().render(
+        docstring=module_docstring(graph, file_name),
+        imports=_import_block(preamble.imports),
+        definitions=[helper.source for helper in preamble.helpers] + texts,
+        class_name=model.name,
+        skips_init=skips_init,
+    )
+    first = source.count("\n", 0, source.rindex(f"\n\n\n{texts[0]}")) + 4
+    numbers: dict[Statement, int] = {}
+    for lines in printed:
+        for number, line in enumerate(lines, first):
+            if line.statement is not None:
+                numbers.setdefault(line.statement, number)
+        first += len(lines) + 2
+    return source, numbers
+
+
+def _expressions(functions: Iterable[Function]) -> Iterator[Expr]:
+    for function in functions:
+        annotations = [
+            function.returns,
+            *(var.annotation for var in function.parameters),
+        ]
+        yield from (Name(name) for each in annotations for name in each.globals())
+        for statement in walk(function.body):
+            yield from statement.expressions()
+
+
+def _definition_lines(definition: Class | Function) -> list[Line]:
+    if isinstance(definition, Function):
+        return list(_function_lines(definition, 0))
+    lines = [Line(f"class {definition.name}({definition.base.render({})}):")]
+    for index, method in enumerate(definition.methods):
+        if index:
+            lines.append(Line(""))
+        lines += _function_lines(method, 1)
+    return lines
+
+
+def _function_lines(function: Function, depth: int) -> Iterator[Line]:
+    inline(function, depth + 1)
+    return function_lines(function, name_locals(function), depth, is_method=depth > 0)
+
+
+def _import_block(statements: Iterable[str]) -> str:
+    """Merged and sorted as isort would have them."""
+    plain, named = set(), dict[str, set[str]]()
+    for statement in statements:
+        if statement.startswith("from "):
+            _, module, _, name = statement.split(" ", 3)
+            named.setdefault(module, set()).add(name)
+        else:
+            plain.add(statement)
+    lines = sorted(plain, key=str.lower) + [
+        f"from {module} import {', '.join(sorted(named[module]))}"
+        for module in sorted(named, key=str.lower)
+    ]
+
+    def is_third_party(line: str) -> bool:
+        return line.split()[1].partition(".")[0] not in sys.stdlib_module_names
+
+    groups = itertools.groupby(sorted(lines, key=is_third_party), is_third_party)
+    return "\n\n".join("\n".join(group) for _, group in groups)

@@ -1,0 +1,1 @@
+"""What a module holds: its layers, parameters and buffers."""

@@ -1,0 +1,64 @@
+"""Shape rules that several families of nodes share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from onnx_import.errors import InvalidModelError
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.sizes import Dim, Size, broadcast
+
+MAX_GENERATED = 64  # elements that folding may make out of nothing
+MAX_RANK = 64
+
+
+def broadcast_shapes(*shapes: Sequence[Dim] | None) -> tuple[Dim, ...] | None:
+    """Raises ValueError if the shapes cannot broadcast."""
+    result: tuple[Dim, ...] = ()
+    for shape in shapes:
+        if shape is None:
+            return None
+        if shape == result:
+            continue
+        extra = len(shape) - len(result)
+        merged = []
+        for a, b in zip((1,) * extra + result, (1,) * -extra + tuple(shape)):
+            if (dim := broadcast(a, b)) is None:
+                raise ValueError(f"sizes {a} and {b} do not broadcast")
+            merged.append(dim)
+        result = tuple(merged)
+    return result
+
+
+def broadcast_values(*values: Value) -> tuple[Dim, ...] | None:
+    try:
+        return broadcast_shapes(*(value.shape for value in values))
+    except ValueError:
+        operands = " and ".join(map(repr, values))
+        raise InvalidModelError(f"operands {operands} do not broadcast") from None
+
+
+def length(vector: Value) -> int | None:
+    """The number of elements in a short vector of parameters, if it is known."""
+    shape = vector.static_shape
+    if shape is None or len(shape) > 1 or (shape and shape[0] > 2 * MAX_RANK):
+        return None
+    return shape[0] if shape else 1
+
+
+def requested_shape(shape: Value) -> list[Dim | None] | None:
+    """As much as is known of the shape that a vector holds."""
+    count = length(shape)
+    if count is None:
+        return None
+    dims: list[Dim | None] = [*shape.dims] if shape.dims else [None] * count
+    if any(dim is not None and not isinstance(dim, Size) and dim < 0 for dim in dims):
+        raise InvalidModelError(f"{dims} is no shape")
+    return dims
+
+
+def most_certain(dims: Sequence[Dim]) -> Dim:
+    """One of several sizes that must be equal: a number, else the oldest symbol."""
+    return min(
+        dims, key=lambda d: (1, d.weight, d.key) if isinstance(d, Size) else (0,)
+    )

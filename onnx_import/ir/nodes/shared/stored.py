@@ -1,0 +1,64 @@
+"""Constants in the forms that quantized layers store. All of it is lazy."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from onnx_import.errors import InvalidModelError
+from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Value
+
+
+class Stored(NamedTuple):
+    """A constant in the form that a layer needs, and the one that it was made from."""
+
+    data: TensorData
+    source: Value | None = None
+
+
+def are_constant(*values: Value | None) -> bool:
+    return all(value is None or value.data is not None for value in values)
+
+
+def data_of(value: Value) -> TensorData:
+    assert value.data is not None
+    return value.data
+
+
+def converted(data: TensorData, to: DType) -> TensorData:
+    if data.dtype is to:
+        return data
+    return data.derive(f"cast({to})", lambda a: a.astype(to.numpy), data.shape, to)
+
+
+def broadcast_to(data: TensorData, shape: tuple[int, ...]) -> TensorData:
+    if data.shape == shape:
+        return data
+    np.broadcast_to(np.empty(data.shape, bool), shape)  # fail now, not while writing
+    return data.derive(f"expand{shape}", lambda a: np.broadcast_to(a, shape), shape)
+
+
+def shifted(data: TensorData, offset: int, to: DType) -> TensorData:
+    """Move integers between the signed and the unsigned range."""
+    if not offset:
+        return converted(data, to)
+    return data.derive(
+        f"add({offset})",
+        lambda a: (a.astype(np.int16) + offset).astype(to.numpy),
+        data.shape,
+        to,
+    )
+
+
+def reshaped(data: TensorData, shape: tuple[int, ...]) -> TensorData:
+    if data.size != math.prod(shape):
+        raise InvalidModelError(f"an operand of shape {data.shape} must be {shape}")
+    return data.reshape(shape)
+
+
+def is_single(value: Value) -> bool:
+    return value.static_shape is not None and math.prod(value.static_shape) == 1

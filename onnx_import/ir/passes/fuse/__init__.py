@@ -1,0 +1,1 @@
+"""Rewrites that make one node of what an exporter spelt out."""

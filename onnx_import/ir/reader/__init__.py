@@ -1,0 +1,1 @@
+"""From protobuf to typed nodes, through the builders in `nodes`."""
