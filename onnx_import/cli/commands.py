@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import importlib.metadata
 import importlib.util
 import json
 import re
@@ -147,6 +148,11 @@ def _check_can_verify(samples: Path | None, sizes: dict[str, int]) -> None:
         raise OnnxImportError(
             f"verifying needs {', '.join(missing)}. "
             "Install onnx-import with its [verify] extra."
+        )
+    version = importlib.metadata.version("safetensors")
+    if tuple(map(int, version.split(".")[:2])) < (0, 8):
+        raise OnnxImportError(
+            f"verifying needs safetensors 0.8 or later, not {version}"
         )
 
 

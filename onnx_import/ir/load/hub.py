@@ -47,7 +47,7 @@ def _download(repo: str, file: PurePosixPath, revision: str | None) -> Path:
     except ImportError:
         raise OnnxImportError(
             "Reading from the Hugging Face Hub needs huggingface_hub. Install "
-            "onnx-import[hub], or in a package build list it in [build-system] requires."
+            "it with pip, or in a package build list it in [build-system] requires."
         ) from None
     try:
         return Path(hf_hub_download(repo, str(file), revision=revision))
