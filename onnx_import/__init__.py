@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from onnx_import.errors import OnnxImportError
 
 if TYPE_CHECKING:
+    from onnx_import import ops
     from onnx_import.convert import generate, load
     from onnx_import.ops._tracing import trace
 

@@ -45,14 +45,6 @@ def _opposite(test: Expr) -> Expr:
     return negation(test)
 
 
-def _handed_on(value: Value, output: Value, ctx: Context) -> Expr:
-    """`value` on its way to becoming `output`. The caller never gets a weight itself."""
-    expr = ctx.tensor(value)
-    if value.data is None or None not in ctx.readers.get(output, ()):
-        return expr
-    return expr.copy() if value.dtype is DType.STRING else expr.clone()
-
-
 def _sizes_read(block: Block) -> set[Symbol]:
     return {
         part.label
@@ -107,7 +99,7 @@ def branch(node: If, ctx: Context) -> Sequence[Expr]:
 
     def run(graph: Graph) -> list[Expr]:
         emit_nodes(graph, ctx)
-        return [_handed_on(*pair, ctx) for pair in zip(graph.outputs, node.outputs)]
+        return [ctx.tensor(value) for value in graph.outputs]
 
     targets = [Var() for _ in node.outputs]
     if node.then is None or node.otherwise is None:
@@ -147,8 +139,8 @@ class _Steps:
     def __init__(self, node: Repetition, ctx: Context) -> None:
         self.node, self.ctx = node, ctx
         self.states = [Var() for _ in node.initial]
-        for state, *values in zip(self.states, node.initial, node.outputs):
-            ctx.emit(Assign(state, _handed_on(values[0], values[1], ctx)))
+        for state, value in zip(self.states, node.initial):
+            ctx.emit(Assign(state, ctx.tensor(value)))
         for state, value in zip(self.states, node.body.inputs):
             state.hint = "state" if isinstance(value.type, TensorType) else ""
             ctx.bind(value, state)

@@ -162,6 +162,11 @@ class Node:
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
 
+    @property
+    def gives_new_tensor(self) -> bool:
+        """Whether the result is sure to be no view of an operand."""
+        return False
+
     def fold(self) -> Value | None:
         """An existing value or a `constant` that equals this node's only output."""
         return None

@@ -77,6 +77,8 @@ def fold_elementwise(
 
 
 class Binary(Node):
+    gives_new_tensor = True
+
     op: str  # the ONNX name; also FMod, FloorDiv, ShiftLeft and ShiftRight
     a: Value
     b: Value
@@ -132,6 +134,8 @@ def variadic(raw: RawNode) -> Value:
 
 
 class Where(Node):
+    gives_new_tensor = True
+
     condition: Value
     a: Value
     b: Value

@@ -55,6 +55,8 @@ def identity(raw: RawNode) -> Value:
 
 
 class Full(Node):
+    gives_new_tensor = True
+
     shape: Value
     fill: Value  # a 0-d constant
 
@@ -82,6 +84,8 @@ def constant_of_shape(raw: RawNode) -> Full:
 
 
 class Range(Node):
+    gives_new_tensor = True
+
     start: Value
     limit: Value
     delta: Value

@@ -45,6 +45,8 @@ class Roll(Node):
 class Stack(Node):
     """Joins tensors of one shape along a new axis."""
 
+    gives_new_tensor = True
+
     parts: tuple[Value, ...]
     axis: int
 

@@ -17,6 +17,8 @@ def _check_inner(a: Value, b: Value, columns: Dim, rows: Dim) -> None:
 
 
 class MatMul(Node):
+    gives_new_tensor = True
+
     a: Value
     b: Value
 
@@ -33,6 +35,8 @@ class MatMul(Node):
 
 class Linear(Node):
     """`x @ weight + bias` for a floating-point matrix `weight` and a vector `bias`."""
+
+    gives_new_tensor = True
 
     x: Value
     weight: Value

@@ -23,6 +23,7 @@ TF_UNBOUNDED = 10**9  # tf2onnx writes it as exactly this
 
 class Concat(Node):
     takes_any_type = True
+    gives_new_tensor = True
 
     parts: tuple[Value, ...]
     axis: int
@@ -193,6 +194,11 @@ class Gather(Node):
     x: Value
     indices: Value
     axis: int
+
+    @property
+    def gives_new_tensor(self) -> bool:
+        """One index, or a run of them, is a view."""
+        return bool(self.indices.rank) and self.indices.ints is None
 
     def fold(self) -> Value | None:
         known, indices = self.x.known, self.indices.array

@@ -35,6 +35,8 @@ _ON_FLOATS: dict[str, Callable[..., Any]] = {
 
 
 class Unary(Node):
+    gives_new_tensor = True
+
     op: str  # the ONNX name; fusion adds Rsqrt
     x: Value
 

@@ -71,7 +71,7 @@ def test_a_failed_download(downloads):
         resolve("hf://me/net/absent.onnx")
 
 
-def test_the_extra_is_named_when_it_is_absent(monkeypatch):
+def test_the_package_is_named_when_it_is_absent(monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    with pytest.raises(OnnxImportError, match=r"onnx-import\[hub\]"):
+    with pytest.raises(OnnxImportError, match=r"needs huggingface_hub"):
         resolve("hf://me/net/model.onnx")

@@ -16,16 +16,8 @@ from onnx_import.codegen.python.expr import (
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Graph, Node, Value
 from onnx_import.ir.core.types import OptionalType, SequenceType, TensorType, Type
-from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import BitCast, Cast
-from onnx_import.ir.nodes.constants import Full, Range
-from onnx_import.ir.nodes.fused import Stack
-from onnx_import.ir.nodes.matmul import Linear, MatMul
-from onnx_import.ir.nodes.slicing import Concat, Gather
-from onnx_import.ir.nodes.unary import Unary
-
-# Any other node is taken to give a view of its first operand, which costs at most a copy.
-_ALWAYS_NEW = (Binary, Concat, Full, Linear, MatMul, Range, Stack, Unary, Where)
+from onnx_import.ir.nodes.control import If, Repetition
 
 
 def owned_results(graph: Graph, ctx: Context) -> list[Expr]:
@@ -53,15 +45,19 @@ def _may_view_constant(output: Value) -> bool:
 
 def _shared_operands(node: Node, result: Value) -> Sequence[Value]:
     """The values whose memory `result` could share."""
-    is_lookup = isinstance(node, Gather) and node.indices.rank and not node.indices.ints
-    if is_lookup or isinstance(node, _ALWAYS_NEW):
+    if node.gives_new_tensor:
         return ()
+    if isinstance(node, If):
+        index = node.outputs.index(result)
+        return [branch.outputs[index] for branch in node.subgraphs]
+    if isinstance(node, Repetition) and result in node.outputs[len(node.initial) :]:
+        return ()  # stacked
     if isinstance(node, Cast | BitCast):  # `model.to(dtype)` can leave nothing to do
         return node.inputs
     operands = [*node.inputs, *(v for g in node.subgraphs for v in g.outputs)]
     is_plain = all(isinstance(v.type, TensorType) for v in (*operands, result))
     if is_plain and not node.subgraphs:
-        operands = operands[:1]
+        operands = operands[:1]  # assuming a view costs at most a copy
     return [v for v in operands if _element(v.type) is _element(result.type)]
 
 

@@ -52,6 +52,10 @@ class Pick(Node):
     table: Value
     index: Value
 
+    @property
+    def gives_new_tensor(self) -> bool:
+        return bool(self.index.rank)
+
     def fold(self) -> Value | None:
         table = self.table.array
         if table is None or table.dtype != np.int64:

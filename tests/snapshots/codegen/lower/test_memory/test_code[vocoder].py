@@ -1,4 +1,4 @@
-# Nodes: AddInPlace Conv ConvTranspose MemoryFormat
+# Nodes: AddInPlace ChannelsLastConv ChannelsLastConvTranspose MemoryFormat
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

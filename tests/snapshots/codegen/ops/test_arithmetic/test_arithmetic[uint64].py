@@ -1,4 +1,4 @@
-# Nodes: Binary
+# Nodes: Binary Cast
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

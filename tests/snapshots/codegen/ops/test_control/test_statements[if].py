@@ -25,5 +25,5 @@ class Model(nn.Module):
             y = torch.cat([hidden, x])
         else:
             hidden = -x
-            y = self.linear.weight.T.clone()
-        return hidden, y
+            y = self.linear.weight.T
+        return hidden, y.clone()

@@ -20,4 +20,4 @@ class Model(nn.Module):
 
     def forward(self, o: Tensor | None) -> tuple[Tensor, Tensor | None]:
         x = torch.tensor(o is not None, device=self.weight.device)
-        return o if x else self.weight.clone(), None
+        return (o if x else self.weight).clone(), None
