@@ -7,7 +7,6 @@ from onnx_import.ir.nodes.microsoft.attention import (
     DEFAULT_FILL,
     CausalBias,
     PaddingBias,
-    WriteCache,
 )
 
 
@@ -26,10 +25,3 @@ def causal_bias(node: CausalBias, ctx: Context) -> Expr:
         bias=ctx.optional(node.bias),
         offset=unless(ctx.int(node.offset), 0),
     )
-
-
-@implements(WriteCache)
-def write_cache(node: WriteCache, ctx: Context) -> Expr:
-    ctx.suggest(node.start, "start")
-    operands = map(ctx.tensor, (node.past, node.new, node.start))
-    return ctx.helper("write_cache")(*operands, ctx.int(node.total))
