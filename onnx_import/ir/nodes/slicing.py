@@ -226,3 +226,10 @@ class Gather(Node):
 @builder("Gather")
 def gather(raw: RawNode) -> Gather:
     return Gather(x=raw.input(0), indices=raw.input(1), axis=raw.int("axis"))
+
+
+def slice_axis(
+    raw: RawNode, x: Value, axis: int, start: Dim, stop: Dim | None = None
+) -> Value:
+    bounds = start, np.iinfo(np.int64).max if stop is None else stop, axis
+    return raw.op("Slice", x, *(constant([bound]) for bound in bounds))
