@@ -18,8 +18,9 @@ from onnx_import.codegen.python.annotations import (
 )
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.codegen.python.symbols import torch
-from onnx_import.ir.core.data import Array, TensorData
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Array, Convert
 from onnx_import.ir.core.types import (
     MapType,
     OptionalType,
@@ -67,9 +68,7 @@ def carried(data: TensorData) -> TensorData:
     to = carrier(data.dtype)
     if to is data.dtype:
         return data
-    return data.derive(
-        f"unpack({data.dtype})", lambda a: a.astype(to.numpy), data.shape, to
-    )
+    return data.then(Convert(to))
 
 
 def python_values(array: Array) -> Any:

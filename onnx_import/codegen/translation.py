@@ -13,7 +13,7 @@ class StoredTensor:
 
     key: str  # in the state_dict
     onnx_name: str
-    data: TensorData  # of a type that torch has; `data.transforms` says how it was made
+    data: TensorData  # of a type that torch has; it knows its sources
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,9 +12,9 @@ import torch
 from onnx import AttributeProto, defs, helper, numpy_helper
 
 from onnx_import.errors import InvalidModelError, OperatorError, UnsupportedError
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.reader.infer import infer_outputs
 from onnx_import.ir.reader.registry import NEWEST_OPSETS
 from onnx_import.output.torch_values import to_numpy

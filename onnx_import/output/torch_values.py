@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from onnx_import.codegen.dtypes import carrier
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Array
 
 
 def to_torch(value: Any) -> Any:

@@ -14,8 +14,8 @@ import numpy as np
 
 from onnx_import.codegen.translation import StoredTensor
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Array
 
 FORMAT_VERSION = 1
 
@@ -100,7 +100,7 @@ def _pieces(tensors: Sequence[StoredTensor]) -> Generator[memoryview, None, None
 
 def _header(tensors: Sequence[StoredTensor]) -> bytes:
     origins = {
-        t.key: {"onnx_name": t.onnx_name, "transforms": t.data.transforms}
+        t.key: {"onnx_name": t.onnx_name, "transforms": list(map(str, t.data.steps))}
         for t in tensors
     }
     entries: dict[str, object] = {

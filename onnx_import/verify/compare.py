@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from onnx_import.codegen import dtypes
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Array
 
 _LARGEST_SCALE = 100.0  # so that a few mask values do not excuse all other elements
 

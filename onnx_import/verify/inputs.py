@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import onnx
 
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import ModelFile, protos
 from onnx_import.verify.oracle import Feed
 from onnx_import.verify.report import CannotCheck

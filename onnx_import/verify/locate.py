@@ -16,7 +16,7 @@ import onnx
 import torch
 from torch.overrides import TorchFunctionMode
 
-from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import ModelFile
 from onnx_import.ir.load.protos import reads
 from onnx_import.output.torch_values import to_numpy

@@ -14,7 +14,7 @@ from typing import Any
 
 import onnx
 
-from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import ModelFile, protos
 from onnx_import.verify.report import CannotCheck, brief
 from onnx_import.verify.runnable import write_runnable

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import ModelFile, protos
 from onnx_import.verify.cases import Case
 from onnx_import.verify.compare import Tolerance, compare

@@ -11,8 +11,8 @@ import onnx
 from onnx import ModelProto, NodeProto, TensorProto, numpy_helper
 from onnx.external_data_helper import set_external_data
 
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import ModelFile, protos
 
 # Smaller float tensors are settings, such as scales and exponents, more than weights.

@@ -13,8 +13,8 @@ from google.protobuf.message import DecodeError
 from onnx import numpy_helper
 
 from onnx_import.errors import OptionError
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import protos
 from onnx_import.options import suggest
 from onnx_import.verify.oracle import Feed

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.transforms import Array
 from onnx_import.verify.inputs import InputMaker
 from onnx_import.verify.oracle import Feed
 

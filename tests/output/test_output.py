@@ -88,7 +88,7 @@ def test_data_is_aligned(tmp_path):
 
 
 def test_metadata_tells_where_each_tensor_came_from(tmp_path):
-    data = TensorData.of(np.zeros((2, 3), np.float32)).transpose()
+    data = TensorData.of(np.zeros((2, 3), np.float32)).at("graph", "w").transpose()
     with safe_open(write_output(translation(w=data), tmp_path, "m").weights, "pt") as f:
         metadata = f.metadata()
     assert metadata["onnx_import.format_version"] == "1"

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.lower.nodes import (
     ActivationInPlace,
@@ -24,8 +22,8 @@ from onnx_import.codegen.python.expr import Expr, Var, unless
 from onnx_import.codegen.python.statements import Assign
 from onnx_import.codegen.python.symbols import F, nn, torch
 from onnx_import.codegen.state.members import Weight
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.transforms import Runs
 from onnx_import.ir.nodes.recurrent import Recurrent
 
 implements(ChannelsLastConv)(conv)
@@ -92,14 +90,7 @@ def _stored(weight: LayerWeight, source: Value) -> Weight:
     assert data is not None
     if data.shape == weight.shape and len(weight.runs) == 1:
         return Weight.of(source)
-
-    def gather(array: Array) -> Array:
-        flat = array.reshape(-1)
-        return np.concatenate([flat[start:stop] for start, stop in weight.runs])
-
-    size = sum(stop - start for start, stop in weight.runs)
-    gates = data.derive(f"flat_ranges{weight.runs}", gather, (size,))
-    return Weight(gates.reshape(weight.shape), source)
+    return Weight(data.then(Runs(weight.runs)).reshape(weight.shape), source)
 
 
 def _initial_state(node: Recurrent, ctx: Context) -> list[Expr | tuple[Expr, ...]]:

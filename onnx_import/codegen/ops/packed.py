@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import numpy as np
-
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.ops.shared.quantized import (
@@ -11,8 +9,7 @@ from onnx_import.codegen.ops.shared.quantized import (
 )
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.ir.core.data import Array
-from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import PackPlanes
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.shared.stored import Stored
 
@@ -72,15 +69,5 @@ def _layer(
 
 
 def _in_planes(codes: Stored, bits: int, columns: int) -> Stored:
-    rows, planes = codes.data.shape[0], 8 // bits
-    width = -(-columns // planes)
-
-    def pack(array: Array) -> Array:
-        array = array.view(np.uint8)
-        if missing := planes * width - array.shape[1]:
-            array = np.pad(array, ((0, 0), (0, missing)))
-        first, *others = np.split(array, planes, axis=1)
-        return sum((part << bits * i for i, part in enumerate(others, 1)), first)
-
-    data = codes.data.derive(f"pack_planes({bits})", pack, (rows, width), DType.UINT8)
-    return codes._replace(data=data)
+    width = -(-columns // (8 // bits))
+    return codes._replace(data=codes.data.then(PackPlanes(bits, width)))

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from onnx_import.ir.analysis.ties import Tables
-from onnx_import.ir.core.graph import MainGraph, Role, Value
+from onnx_import.ir.core.graph import MainGraph, Reading, Role, Value
 from onnx_import.ir.core.weight_names import is_checkpoint_key
+from onnx_import.ir.nodes.shared.stored import data_of
 
 
 class Checkpoint:
@@ -16,7 +17,7 @@ class Checkpoint:
 
     def key(self, value: Value | None) -> str:
         """The last part of a weight's key, if the file has it just as it was stored."""
-        if value is None or value.data is None or value.data.transforms:
+        if value is None or value.data is None or value.data.steps:
             return ""
         is_kept = self._from_pytorch and is_checkpoint_key(value.name)
         return value.name.rpartition(".")[2] if is_kept else ""
@@ -31,7 +32,10 @@ class Checkpoint:
 
     def tied_table(self, matrix: Value) -> Value | None:
         """The embedding table of which the exporter stored `matrix` as a transposed copy."""
-        return None if is_checkpoint_key(matrix.name) else self._tables.find(matrix)
+        table = None if is_checkpoint_key(matrix.name) else self._tables.find(matrix)
+        if table is None:
+            return None
+        return Reading(table, data_of(table).tied_to(data_of(matrix).transpose()))
 
     def packed_projection(self, weight: Value, bias: Value | None) -> Value | None:
         """nn.MultiheadAttention's `in_proj_weight`, which exporters transpose and rename."""

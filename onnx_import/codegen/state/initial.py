@@ -10,8 +10,9 @@ import numpy
 from onnx_import.codegen.dtypes import WIDE_UNSIGNED, python_values, torch_dtype
 from onnx_import.codegen.python.expr import Expr, Literal, unless
 from onnx_import.codegen.python.symbols import nn, torch
-from onnx_import.ir.core.data import Array, TensorData
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Array
 
 MAX_LITERAL = 256  # elements written out in the source
 MAX_INSPECTED = 1 << 22  # elements searched for a pattern

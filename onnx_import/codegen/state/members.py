@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -31,6 +33,9 @@ class Weight:
         None  # gives `source` back, for other readers
     )
 
+    def tied_to(self, data: TensorData) -> Weight:
+        return dataclasses.replace(self, data=self.data.tied_to(data))
+
     @classmethod
     def of(cls, value: Value) -> Weight:
         assert value.data is not None
@@ -49,6 +54,12 @@ class Member:
     original_name: str = ""  # its dotted path in the checkpoint, if the file tells
     comment: str = ""
     is_copyable: bool = False  # a small constant, of which each module may have its own
+
+    def stand_for(self, weights: Mapping[str, Weight]) -> Reference:
+        """Serve one more use, whose equal weights `update` must then write too."""
+        for key, weight in weights.items():
+            self.weights[key] = self.weights[key].tied_to(carried(weight.data))
+        return Reference(self)
 
 
 class Members:
@@ -78,7 +89,7 @@ class Members:
         for member in held:
             if _is_same_layer(member, init, weights):
                 if not (mergeable and _are_distinct_modules(member.scope, scope)):
-                    return Reference(member)
+                    return member.stand_for(weights)
         new_names = [
             module_path(source.name).rpartition(".")[0]
             for source in sources.values()
@@ -90,7 +101,7 @@ class Members:
         )
         for first in calls[:4] if scope and not new_names else ():
             if _holds(first, weights):
-                return Reference(first)
+                return first.stand_for(weights)
         if not mergeable:
             return None
         stored = {
@@ -109,7 +120,9 @@ class Members:
             is_copy = _may_be_merged(value) and _are_distinct_modules(
                 member.scope, scope
             )
-            if (restore := member.weights[key].restore) and not is_copy:
+            held = member.weights[key]
+            if (restore := held.restore) and not is_copy:
+                member.weights[key] = held.tied_to(_as_held(data, held))
                 holder: Expr = Reference(member)
                 for part in filter(None, key.split(".")):
                     holder = Attribute(part, [holder])
@@ -117,19 +130,21 @@ class Members:
         is_named = is_checkpoint_key(value.name) and member is None
         name = module_path(value.name) if is_named else ""
         if data.dtype is DType.STRING:
-            return self._once(value, lambda: _strings(data, scope))
+            return self._once(value, {}, lambda: _strings(data, scope))
         weight = Weight(carried(data), value, lambda stored: stored)
         if trainable:
             init = initial.fresh_parameter(data, use)
             parameter = Member(init, use, scope, {"": weight}, original_name=name)
             if member is None:
                 return self._add(parameter)
-            return self._once((value, scope), lambda: parameter)
+            return self._once((value, scope), {"": weight}, lambda: parameter)
         if name or data.size > MAX_COPIED:
             return self._add(_buffer(weight, use, scope, name))
         contents = (data.dtype, data.shape, data.read().tobytes())
         return self._once(
-            contents, lambda: _buffer(weight, use, scope, is_copyable=True)
+            contents,
+            {"": weight},
+            lambda: _buffer(weight, use, scope, is_copyable=True),
         )
 
     def buffer(self, data: TensorData, scope: Scope, hint: str) -> Expr:
@@ -138,11 +153,20 @@ class Members:
     def attribute(self, init: Expr, scope: Scope, hint: str) -> Expr:
         return self._add(Member(init, hint, scope))
 
-    def _once(self, key: object, make: Callable[[], Member]) -> Expr:
+    def _once(
+        self, key: object, weights: Mapping[str, Weight], make: Callable[[], Member]
+    ) -> Expr:
         if key not in self._made:
             self._made[key] = make()
             self.all.append(self._made[key])
-        return Reference(self._made[key])
+        return self._made[key].stand_for(weights)
+
+
+def _as_held(data: TensorData, held: Weight) -> TensorData:
+    """Another reading of the constant that `held` was made from, in the same layout."""
+    assert held.source and held.source.data
+    later = held.data.steps[len(held.source.data.steps) :]
+    return functools.reduce(TensorData.then, later, data)
 
 
 def _buffer(
@@ -191,7 +215,8 @@ def _with_dtype(init: Expr, weights: Mapping[str, Weight]) -> Expr:
 def _is_same_layer(member: Member, init: Expr, weights: Mapping[str, Weight]) -> bool:
     def summary(of: Mapping[str, Weight]) -> dict[str, object]:
         return {
-            key: w.source and (w.source, w.data.transforms) for key, w in of.items()
+            key: w.source and (w.source, list(map(str, w.data.steps)))
+            for key, w in of.items()
         }
 
     is_comparable = member.is_layer and summary(member.weights) == summary(weights)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Graph, Value
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.nodes.slicing import Gather
 
 MIN_TIED = 64  # elements; smaller matrices may be equal by chance

@@ -5,14 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from onnx_import.ir.core.dtypes import DType
-
-Array = NDArray[Any]
+from onnx_import.ir.core.sources import Lineage, Reader, Source
+from onnx_import.ir.core.transforms import Array as Array
+from onnx_import.ir.core.transforms import Permute, Regroup, Runs, Step
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,7 +23,8 @@ class TensorData:
     dtype: DType
     shape: tuple[int, ...]
     read: Callable[[], Array]
-    transforms: tuple[str, ...] = ()  # what was done to the file's tensor, in order
+    # One for each copy that the file has; none if the converter computed it.
+    lineages: tuple[Lineage, ...] = ()
     # Reads only the indices from start to stop along one axis: (axis, start, stop).
     read_part: Callable[[int, int, int], Array] | None = None
 
@@ -49,24 +47,37 @@ class TensorData:
         for start in range(0, rows, step):
             yield self.read_part(0, start, min(start + step, rows))
 
-    def derive(
-        self,
-        transform: str,
-        function: Callable[[Array], Array],
-        shape: tuple[int, ...],
-        dtype: DType | None = None,
-    ) -> TensorData:
-        """A lazy function of this tensor; the weights file records `transform`."""
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """What was done to the file's tensor, in order."""
+        return self.lineages[0].steps if self.lineages else ()
+
+    def at(self, path: str, name: str) -> TensorData:
+        """The same tensor, known to lie at `path` in the file."""
+        source = Source(path, name, self.dtype, self.shape)
+        return replace(self, lineages=(Lineage(source),))
+
+    def read_by(self, reader: Reader) -> TensorData:
+        lineages = (
+            each._replace(reader=each.reader or reader) for each in self.lineages
+        )
+        return replace(self, lineages=tuple(lineages))
+
+    def tied_to(self, other: TensorData) -> TensorData:
+        """This tensor, which from now on stands for the equal `other` too."""
+        added = [each for each in other.lineages if each not in self.lineages]
+        return replace(self, lineages=(*self.lineages, *added)) if added else self
+
+    def then(self, step: Step) -> TensorData:
+        """The result of a step, which is computed when it is read."""
         return TensorData(
-            dtype or self.dtype,
-            shape,
-            lambda: function(self.read()),
-            (*self.transforms, transform),
+            *step.result_type(self.dtype, self.shape),
+            lambda: step.apply(self.read()),
+            tuple(each._replace(steps=(*each.steps, step)) for each in self.lineages),
         )
 
     def transpose(self, perm: tuple[int, ...] = (1, 0)) -> TensorData:
-        shape = tuple(self.shape[axis] for axis in perm)
-        result = self.derive(f"transpose{perm}", lambda a: np.transpose(a, perm), shape)
+        result = self.then(Permute(perm))
         if (part := self.read_part) is None:
             return result
         return replace(
@@ -75,6 +86,9 @@ class TensorData:
         )
 
     def reshape(self, shape: tuple[int, ...]) -> TensorData:
-        if shape == self.shape:
-            return self
-        return self.derive(f"reshape{shape}", lambda a: a.reshape(shape), shape)
+        return self if shape == self.shape else self.then(Regroup(shape))
+
+    def run(self, start: int, stop: int) -> TensorData:
+        """A vector of some of the flattened elements."""
+        is_whole = (start, stop) == (0, self.size)
+        return self.reshape((stop,)) if is_whole else self.then(Runs(((start, stop),)))

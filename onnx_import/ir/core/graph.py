@@ -12,11 +12,12 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.core.data import Array, TensorData
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.limits import MAX_FOLDED_ELEMENTS
 from onnx_import.ir.core.origin import Origin
 from onnx_import.ir.core.sizes import Dim, Size, unknown
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.core.types import TensorType, Type
 
 MAX_UNNAMED_LITERAL = 8  # a longer float vector of unknown role is taken for a weight
@@ -138,6 +139,27 @@ class Value:
         if self.sizes is not None:
             return list(self.sizes.flat)
         return self.ints  # type: ignore[return-value]
+
+
+class Reading(Value):
+    """A constant as one input of one node has it, so that `data` knows its reader.
+
+    It equals the constant, and shares every other attribute with it. Layers that an
+    exporter gave one tensor can so be given their own again in the file.
+    """
+
+    __slots__ = ("data", "constant")
+
+    def __init__(self, constant: Value, data: TensorData) -> None:
+        self.__dict__ = constant.__dict__
+        self.data = data
+        self.constant: Value = getattr(constant, "constant", constant)
+
+    def __eq__(self, other: object) -> bool:
+        return self.constant is getattr(other, "constant", other)
+
+    def __hash__(self) -> int:
+        return hash(self.constant)
 
 
 def constant(contents: Any, dtype: DType = DType.INT64) -> Value:

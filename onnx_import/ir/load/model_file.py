@@ -12,6 +12,7 @@ from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.extensions import Extensions
 from onnx_import.ir.load import hub
 from onnx_import.ir.load.parse import parse_file
+from onnx_import.ir.load.places import mark_places, place_of
 from onnx_import.ir.load.side_files import SideFiles
 from onnx_import.ir.load.structure import normalise
 from onnx_import.ir.load.tensors import dense_tensor, sparse_tensor
@@ -41,8 +42,12 @@ class ModelFile:
     ) -> TensorData:
         """Lazy contents, with the size checked. `name` is for error messages."""
         if isinstance(tensor, SparseTensorProto):
-            return sparse_tensor(tensor, name or tensor.values.name, self.side_files)
-        return dense_tensor(tensor, name or tensor.name, self.side_files)
+            name, place = name or tensor.values.name, place_of(tensor.values)
+            data = sparse_tensor(tensor, name, self.side_files)
+        else:
+            name, place = name or tensor.name, place_of(tensor)
+            data = dense_tensor(tensor, name, self.side_files)
+        return data.at(place, name) if place else data
 
 
 def load_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
@@ -53,6 +58,7 @@ def load_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
     else:
         path = hub.resolve(source)
         proto = parse_file(path)
+    mark_places(proto)
     file = ModelFile(proto, path, SideFiles(path))
     for tensor in normalise(proto):
         file.tensor(tensor)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.transforms import Array
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,10 @@ import numpy as np
 from onnx import SparseTensorProto, TensorProto, helper
 
 from onnx_import.errors import InvalidModelError, LimitError, UnsupportedError
-from onnx_import.ir.core.data import Array, TensorData
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.limits import MAX_SPARSE_BYTES, MAX_TENSOR_RANK
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import foreign
 from onnx_import.ir.load.side_files import SideFile, SideFiles
 

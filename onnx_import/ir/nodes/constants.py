@@ -38,6 +38,7 @@ def constant_node(raw: RawNode) -> Value:
             "value_strings": (raw.strings, DType.STRING),
         }[form]
         data = TensorData.of(np.array(read(form), dtype.numpy))  # type: ignore[operator]
+        data = raw.placed(data, form, raw.output_names[0])
     name = raw.output_names[0]
     return Value.of(data, name, raw.owner.provenance.role(name, data, in_node=True))
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Role, Value, constant
+from onnx_import.ir.core.quantization import Scaled
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.packed import pack_weight
 from onnx_import.ir.nodes.shared.stored import (
@@ -76,6 +78,11 @@ class QuantizedWeight(Node):
 
     def infer(self) -> TensorType:
         return TensorType(self.scale.data.dtype, self.weight.shape)
+
+    def floats(self) -> TensorData:
+        zero_point = self.zero_point.data if self.zero_point else 0
+        step = Scaled(self.scale.data, zero_point, self.weight.dtype.bits)
+        return data_of(self.weight).then(step)
 
 
 class DynamicQuantize(Node):

@@ -38,6 +38,8 @@ class Rearrangement(Node):
         shape = self.infer().shape
         if shape is None or not all(isinstance(dim, int) for dim in shape):
             return None
+        if self.x.data and self.x.dtype.is_trainable:  # it may be a small weight
+            return Value.of(self.x.data.reshape(shape), role=self.x.role)  # type: ignore[arg-type]
         return constant(self.x.known.reshape(shape), self.x.dtype)  # type: ignore[arg-type]
 
 
@@ -229,12 +231,13 @@ class Transpose(Node):
     def fold(self) -> Value | None:
         if self.perm == tuple(range(self.x.rank or 0)):
             return self.x
-        known = self.x.known
-        return (
-            None
-            if known is None
-            else constant(known.transpose(self.perm), self.x.dtype)
-        )
+        x = self.x
+        if x.known is None:
+            return None
+        if x.data and x.dtype.is_trainable and self.perm:  # it may be a small weight
+            self.infer()
+            return Value.of(x.data.transpose(self.perm), role=x.role)
+        return constant(x.known.transpose(self.perm), x.dtype)
 
     def infer(self) -> TensorType:
         x, perm = self.x, self.perm

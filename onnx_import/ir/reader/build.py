@@ -12,11 +12,14 @@ import onnx
 from onnx import defs, helper
 
 from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedError
-from onnx_import.ir.core.graph import Graph, MainGraph, Node, Value
+from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.graph import Graph, MainGraph, Node, Reading, Value
 from onnx_import.ir.core.origin import Frame, Origin, Scope
 from onnx_import.ir.core.sizes import unknown
+from onnx_import.ir.core.sources import Reader
 from onnx_import.ir.core.types import TensorType, Type
 from onnx_import.ir.load import ModelFile
+from onnx_import.ir.load.places import place_of
 from onnx_import.ir.reader.functions import schema_function
 from onnx_import.ir.reader.infer import check_operands, read_type
 from onnx_import.ir.reader.provenance import Provenance
@@ -82,6 +85,7 @@ class GraphBuilder:
         self.values: ChainMap[str, Value] = ChainMap()
         self.nodes: list[Node] = []
         self.arguments: dict[str, onnx.AttributeProto] = {}  # of the function call
+        self.call_places: tuple[str, ...] = ()  # of the calls that led into the body
         self.omitted: frozenset[str] = frozenset()  # inputs that the call left out
         self.scope: Scope = ()
         self.function_scope: Scope = ()
@@ -137,8 +141,8 @@ class GraphBuilder:
         self, proto: onnx.NodeProto, names: list[str], origin: Origin
     ) -> Sequence[Value | None]:
         inputs = [
-            self.lookup(name) if name and name not in self.omitted else None
-            for name in proto.input
+            self._operand(proto, index) if name and name not in self.omitted else None
+            for index, name in enumerate(proto.input)
         ]
         attributes = {}
         for attribute in proto.attribute:
@@ -151,12 +155,21 @@ class GraphBuilder:
         domain = proto.domain
         if self.functions:
             if function := self.functions.get((domain, origin.op_type, proto.overload)):
-                return self._call_function(function, inputs, attributes, origin)
+                calls = (*self.call_places, place_of(proto))
+                caller = self._child(call_places=calls)
+                return caller._call_function(function, inputs, attributes, origin)
         opset = self.opsets.get(domain, 1)
         operator = find_extended(self.file.extensions, domain, origin.op_type, opset)
         if operator is None:
             raise _unsupported(origin.op_type, opset)
         return self._apply(operator, inputs, attributes, names, origin)
+
+    def _operand(self, proto: onnx.NodeProto, index: int) -> Value:
+        value = self.lookup(proto.input[index])
+        data = value.data
+        if data is None or data.dtype is DType.INT64 or not (node := place_of(proto)):
+            return value
+        return Reading(value, data.read_by(Reader(node, index, self.call_places)))
 
     def _apply(
         self,

@@ -18,6 +18,7 @@ from onnx_import.ir.core.graph import Graph, Node, Value, constant
 from onnx_import.ir.core.origin import Origin
 from onnx_import.ir.core.types import Type
 from onnx_import.ir.load.model_file import ModelFile
+from onnx_import.ir.load.places import place_of
 from onnx_import.ir.reader.infer import infer_outputs, read_dtype, read_type
 from onnx_import.ir.reader.provenance import Provenance
 
@@ -215,6 +216,16 @@ class RawNode:
         found = self._get(name, default, *kinds)
         label = next(iter(self.output_names), name)
         return found if found is default else self.owner.file.tensor(found, label)
+
+    def floats_data(self, name: str) -> TensorData:
+        """A list of floats that may be a weight. It is empty if the node has none."""
+        data = TensorData.of(np.array(self.floats(name, ()), np.float32))
+        return self.placed(data, name, f"{self.origin.name}.{name}")
+
+    def placed(self, data: TensorData, name: str, label: str) -> TensorData:
+        """`data` as the contents of attribute `name`, so that `update` can write it."""
+        place = place_of(self.attributes[name]) if self.has(name) else ""
+        return data.at(place, label) if place else data
 
     def type(self, name: str) -> Type | None:
         found = self._get(name, None, AttributeProto.TYPE_PROTO)

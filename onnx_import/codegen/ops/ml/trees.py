@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import dataclasses
+
 import numpy
 
 from onnx_import.codegen.context import Context
@@ -8,6 +10,7 @@ from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
+from onnx_import.ir.core.transforms import Tabulate
 from onnx_import.ir.nodes.ml.trees import TreeEnsemble
 
 
@@ -32,7 +35,11 @@ def tree_ensemble(node: TreeEnsemble, ctx: Context) -> Expr:
         "branches": forest.branches.astype(numpy.int32),
         "values": node.values,
     }
-    weights = {name: TensorData.of(table) for name, table in tables.items()}
+    weights = {}
+    for name, table in tables.items():
+        source = node.lists.leaves if name == "values" else node.lists.splits
+        lineages = source.then(Tabulate(name)).lineages
+        weights[name] = dataclasses.replace(TensorData.of(table), lineages=lineages)
     layer = ctx.layer(init, "trees", **weights)
     assert layer is not None
     return layer(ctx.tensor(node.x))

@@ -7,8 +7,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.sizes import Dim, Size, exact_quotient
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.nodes.resize import Resize
 
 LONGEST_AXIS = 1 << 16  # that is compared index by index

@@ -152,8 +152,7 @@ def _bias_parts(raw: RawNode, bias: Value, widths: list[int]) -> list[Value]:
         return split_last(raw, bias, widths)
 
     def part(start: int, stop: int) -> Value:
-        cut = data.derive(f"[{start}:{stop}]", lambda a: a[start:stop], (stop - start,))
-        return Value.of(cut, bias.name, bias.role)
+        return Value.of(data.run(start, stop), bias.name, bias.role)
 
     bounds = itertools.accumulate(widths, initial=0)
     return list(itertools.starmap(part, itertools.pairwise(bounds)))

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value, constant
+from onnx_import.ir.core.transforms import UnpackBits
 from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.quantize import Granularity, dequantize, parameter
@@ -33,12 +31,7 @@ def _stored_codes(value: Value, rows: int, columns: int, bits: int) -> Stored:
     data = reshaped(data, (rows, data.size // rows))
     if data.shape[1] * 8 < columns * bits:
         raise InvalidModelError(f"{value!r} is too small for {rows} rows of {columns}")
-
-    def unpack(array: Array) -> Array:
-        fields = [array >> low & 2**bits - 1 for low in range(0, 8, bits)]
-        return np.stack(fields, axis=-1).reshape(rows, -1)[:, :columns]
-
-    return Stored(data.derive(f"unpack({bits})", unpack, (rows, columns)), value)
+    return Stored(data.then(UnpackBits(bits, columns)), value)
 
 
 def _matrix(

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.core.data import Array, TensorData
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.core.types import MapType, SequenceType, TensorType
 from onnx_import.ir.nodes.rare.strings import with_last_axis
 from onnx_import.ir.reader.raw import RawNode

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.core.types import TensorType
-from onnx_import.ir.nodes.ml.encoders import ML, as_rows, read_list, read_variant
+from onnx_import.ir.nodes.ml.encoders import ML, as_rows, read_variant
+from onnx_import.ir.nodes.shared.stored import converted
 from onnx_import.ir.reader.raw import RawNode
 from onnx_import.ir.reader.registry import builder
 
@@ -32,9 +33,10 @@ def per_feature(numbers: Array, dtype: DType) -> Value:
 def scaler(raw: RawNode) -> Value:
     x = widened(raw, raw.input(0))
     for op, name, neutral in (("Sub", "offset", 0), ("Mul", "scale", 1)):
-        numbers = read_list(raw, name, DType.FLOAT32)
-        if (numbers != neutral).any():
-            x = raw.op(op, x, per_feature(numbers, x.dtype))
+        numbers = converted(raw.floats_data(name), x.dtype)
+        if (numbers.read() != neutral).any():
+            operand = numbers.reshape(()) if numbers.size == 1 else numbers
+            x = raw.op(op, x, Value.of(operand))
     return to_float(raw, x)
 
 

@@ -6,9 +6,9 @@ ONNX leaves models with one score or two classes open, so onnxruntime's results 
 from __future__ import annotations
 
 from onnx_import.errors import UnsupportedError
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml.encoders import pick, read_variant
 from onnx_import.ir.reader.raw import RawNode

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
-
-import numpy as np
-
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.transforms import Array, PairWeights
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml.encoders import ML, as_rows, pick, read_list
 from onnx_import.ir.nodes.ml.features import to_float
-from onnx_import.ir.nodes.ml.linear import linear_layer, parameter
+from onnx_import.ir.nodes.ml.linear import in_rows, linear_layer, parameter
 from onnx_import.ir.nodes.ml.scores import (
     best_label,
     both_classes,
@@ -21,6 +18,7 @@ from onnx_import.ir.nodes.ml.scores import (
     read_transform,
     transformed,
 )
+from onnx_import.ir.nodes.shared.stored import broadcast_to
 from onnx_import.ir.reader.raw import RawNode
 from onnx_import.ir.reader.registry import builder
 
@@ -64,7 +62,7 @@ def _kernel(raw: RawNode, x: Value, count: int) -> Value:
     kind = raw.choice("kernel_type", "LINEAR", "POLY", "RBF", "SIGMOID")
     numbers = raw.floats("kernel_params", ()) or (0, 0, 0)
     gamma, offset, degree = (constant(number, FLOAT) for number in numbers[:3])
-    vectors = read_list(raw, "support_vectors", FLOAT).reshape(count, -1)
+    vectors = in_rows(raw.floats_data("support_vectors"), count)
     if kind == "RBF":
         distance = raw.add(Distance(a=x, b=parameter(vectors, FLOAT), squared=True))
         return raw.op("Exp", raw.op("Mul", distance, constant(-numbers[0], FLOAT)))
@@ -75,12 +73,18 @@ def _kernel(raw: RawNode, x: Value, count: int) -> Value:
     return raw.op("Pow", scaled, degree) if kind == "POLY" else raw.op("Tanh", scaled)
 
 
-def _operands(raw: RawNode) -> tuple[Value, Array, Array]:
+def _first(numbers: TensorData, count: int) -> TensorData:
+    if not 0 < count <= numbers.size:
+        raise InvalidModelError(f"a list of {numbers.size} numbers must have {count}")
+    return numbers.run(0, count)
+
+
+def _operands(raw: RawNode) -> tuple[Value, TensorData, TensorData]:
     raw.ignore(
         "kernel_type", "kernel_params", "support_vectors"
     )  # if it has no vectors
     x = to_float(raw, as_rows(raw, raw.input(0)))
-    return x, read_list(raw, "coefficients", FLOAT), read_list(raw, "rho", FLOAT)
+    return x, raw.floats_data("coefficients"), raw.floats_data("rho")
 
 
 @builder("SVMRegressor", domain=ML)
@@ -89,8 +93,8 @@ def svm_regressor(raw: RawNode) -> Value:
     raw.ignore("post_transform")
     x, coefficients, rho = _operands(raw)
     if count := raw.int("n_supports"):
-        x, coefficients = _kernel(raw, x, count), coefficients[:count]
-    score = linear_layer(raw, x, coefficients[None], rho[:1])
+        x, coefficients = _kernel(raw, x, count), _first(coefficients, count)
+    score = linear_layer(raw, x, in_rows(coefficients, 1), _first(rho, 1))
     if not raw.flag("one_class"):
         return score
     is_inside = raw.op("Greater", score, constant(0, FLOAT))
@@ -104,19 +108,22 @@ def svm_classifier(raw: RawNode) -> list[Value]:
     slope, shift = (read_list(raw, name, FLOAT) for name in ("prob_a", "prob_b"))
     counts, classes = raw.ints("vectors_per_class", ()), len(labels)
     if not sum(counts):
-        weight = coefficients.reshape(classes, -1)
-        scores = linear_layer(raw, x, weight, np.repeat(rho[0], classes))
+        weight = in_rows(coefficients, classes)
+        scores = linear_layer(raw, x, weight, broadcast_to(_first(rho, 1), (classes,)))
         if classes == 2 and not len(slope):
-            label = _binary_label(raw, scores, labels, bool(coefficients.min() >= 0))
+            label = _binary_label(
+                raw, scores, labels, bool(coefficients.read().min() >= 0)
+            )
         else:
             label = best_label(raw, scores, labels)
         return [label, transformed(raw, scores, kind)]
 
     if len(counts) != classes or classes < 2:
         raise InvalidModelError("vectors_per_class must have an entry for each class")
-    weight = _pair_weights(coefficients, counts)
-    pairs = len(weight)
-    scores = linear_layer(raw, _kernel(raw, x, sum(counts)), weight, rho[:pairs])
+    table = _first(coefficients, (classes - 1) * sum(counts))
+    weight = table.then(PairWeights(counts))
+    pairs = weight.shape[0]
+    scores = linear_layer(raw, _kernel(raw, x, sum(counts)), weight, _first(rho, pairs))
     label = best_label(
         raw, raw.add(PairwiseVotes(scores=scores, classes=classes)), labels
     )
@@ -139,19 +146,3 @@ def _binary_label(raw: RawNode, scores: Value, labels: Array, is_share: bool) ->
     is_high = raw.op(test, top, constant(threshold, FLOAT))
     best = raw.op("ArgMax", scores, axis=1, keepdims=0)
     return pick(raw, labels, raw.op("Where", is_high, constant(1), best))
-
-
-def _pair_weights(coefficients: Array, counts: tuple[int, ...]) -> Array:
-    """A row of weights over all support vectors for each pair of classes.
-
-    libsvm keeps, for each vector, one coefficient against each of the other classes.
-    """
-    classes, total = len(counts), sum(counts)
-    table = coefficients[: (classes - 1) * total].reshape(classes - 1, total)
-    owner = np.repeat(np.arange(classes), counts)
-    return np.array(
-        [
-            np.select([owner == i, owner == j], [table[j - 1], table[i]])
-            for i, j in itertools.combinations(range(classes), 2)
-        ]
-    )

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
 from onnx_import.ir.core.limits import MAX_SPARSE_BYTES
+from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml import scores as scoring
 from onnx_import.ir.nodes.ml.encoders import ML, as_rows, read_list
@@ -23,11 +24,19 @@ AGGREGATES = {"AVERAGE": "mean", "SUM": "sum", "MIN": "min", "MAX": "max"}
 LEAF = -1  # among the modes
 
 
+class Lists(NamedTuple):
+    """The attributes that the tables of an ensemble are laid out from."""
+
+    splits: TensorData
+    leaves: TensorData
+
+
 class TreeEnsemble(Node):
     x: Value
     forest: Forest
     values: Array  # by leaf and target; infinite where "min" and "max" have none
     aggregate: str
+    lists: Lists
 
     def infer(self) -> TensorType:
         width, needed = self.x.dim(1), self.forest.feature.max() + 1
@@ -66,11 +75,13 @@ def _ints(raw: RawNode, name: str) -> Array:
     return read_list(raw, name, DType.INT64)
 
 
+def _list(raw: RawNode, name: str) -> TensorData:
+    numbers, as_tensor = raw.floats_data(name), f"{name}_as_tensor"
+    return raw.tensor(as_tensor) if raw.has(as_tensor) else numbers
+
+
 def _floats(raw: RawNode, name: str, dtype: DType) -> Array:
-    numbers = read_list(raw, name, DType.FLOAT32)
-    if raw.has(f"{name}_as_tensor"):
-        numbers = raw.tensor(f"{name}_as_tensor").read().ravel()
-    return numbers.astype(dtype.numpy)
+    return _list(raw, name).read().ravel().astype(dtype.numpy)
 
 
 def _nan_is_true(raw: RawNode, count: int) -> Array:
@@ -114,8 +125,11 @@ def tree_ensemble(raw: RawNode) -> Value:
     aggregate = dict(enumerate(AGGREGATES.values()))[raw.int("aggregate_function")]
     votes = Votes(leaves, np.arange(leaves), target, weight)
     values = votes.table(raw.int("n_targets", int(target.max()) + 1), aggregate)
+    lists = Lists(raw.tensor("nodes_splits"), raw.tensor("leaf_weights"))
     scores = raw.add(
-        TreeEnsemble(x=x, forest=forest, values=values, aggregate=aggregate)
+        TreeEnsemble(
+            x=x, forest=forest, values=values, aggregate=aggregate, lists=lists
+        )
     )
     kind = dict(enumerate(scoring.TRANSFORMS))[raw.int("post_transform")]
     return raw.op("CastLike", scoring.transformed(raw, scores, kind), raw.input(0))
@@ -174,8 +188,11 @@ def tree_regressor(raw: RawNode) -> Value:
     aggregate = AGGREGATES[raw.choice("aggregate_function", *AGGREGATES)]
     targets, base = raw.int("n_targets"), _floats(raw, "base_values", x.dtype)
     values = votes.table(targets, aggregate)
+    lists = Lists(_list(raw, "nodes_values"), _list(raw, "target_weights"))
     scores = raw.add(
-        TreeEnsemble(x=x, forest=forest, values=values, aggregate=aggregate)
+        TreeEnsemble(
+            x=x, forest=forest, values=values, aggregate=aggregate, lists=lists
+        )
     )
     if len(base) == targets:
         scores = _plus(raw, scores, base)
@@ -191,8 +208,12 @@ def tree_classifier(raw: RawNode) -> list[Value]:
     kind, values = scoring.read_transform(raw), votes.table(classes)
     is_scored = votes._replace(weight=np.ones_like(votes.weight)).table(classes) > 0
 
+    lists = Lists(_list(raw, "nodes_values"), _list(raw, "class_weights"))
+
     def total(table: Array) -> Value:
-        return raw.add(TreeEnsemble(x=x, forest=forest, values=table, aggregate="sum"))
+        return raw.add(
+            TreeEnsemble(x=x, forest=forest, values=table, aggregate="sum", lists=lists)
+        )
 
     if classes > 2:
         scores = _plus(raw, total(values), np.pad(base, (0, classes - len(base))))

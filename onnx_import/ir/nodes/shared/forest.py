@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onnx_import.errors import InvalidModelError
-from onnx_import.ir.core.data import Array
+from onnx_import.ir.core.transforms import Array
 
 
 class Mode(enum.IntEnum):

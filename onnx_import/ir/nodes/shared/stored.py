@@ -11,6 +11,7 @@ from onnx_import.errors import InvalidModelError
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.transforms import Convert, Repeat
 
 
 class Stored(NamedTuple):
@@ -32,26 +33,21 @@ def data_of(value: Value) -> TensorData:
 def converted(data: TensorData, to: DType) -> TensorData:
     if data.dtype is to:
         return data
-    return data.derive(f"cast({to})", lambda a: a.astype(to.numpy), data.shape, to)
+    return data.then(Convert(to))
 
 
 def broadcast_to(data: TensorData, shape: tuple[int, ...]) -> TensorData:
     if data.shape == shape:
         return data
     np.broadcast_to(np.empty(data.shape, bool), shape)  # fail now, not while writing
-    return data.derive(f"expand{shape}", lambda a: np.broadcast_to(a, shape), shape)
+    return data.then(Repeat(shape))
 
 
 def shifted(data: TensorData, offset: int, to: DType) -> TensorData:
     """Move integers between the signed and the unsigned range."""
     if not offset:
         return converted(data, to)
-    return data.derive(
-        f"add({offset})",
-        lambda a: (a.astype(np.int16) + offset).astype(to.numpy),
-        data.shape,
-        to,
-    )
+    return data.then(Convert(to, offset))
 
 
 def reshaped(data: TensorData, shape: tuple[int, ...]) -> TensorData:

@@ -6,7 +6,6 @@ import math
 
 import numpy as np
 
-from onnx_import.ir.core.data import Array
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Role, Value
 from onnx_import.ir.nodes.arithmetic import Binary
@@ -29,7 +28,7 @@ from onnx_import.ir.nodes.quantize import (
     QuantizedWeight,
 )
 from onnx_import.ir.nodes.reshape import Rearrangement, Transpose
-from onnx_import.ir.nodes.shared.stored import data_of, is_single
+from onnx_import.ir.nodes.shared.stored import is_single
 from onnx_import.ir.nodes.slicing import Gather
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 
@@ -129,15 +128,7 @@ def _bias_behind(value: Value) -> Value | None:
     if not isinstance(node, QuantizedWeight):
         source = node.x if isinstance(node, Rearrangement) else value
         return source if source.data is not None else None
-    codes, scale, zeros = data_of(node.weight), node.scale.data, node.zero_point
-
-    def dequantize(array: Array) -> Array:
-        offset = zeros.data.read().astype(np.float32) if zeros else 0
-        floats = (array.astype(np.float32) - offset) * scale.read()
-        return np.asarray(floats, value.dtype.numpy)
-
-    data = codes.derive("dequantize", dequantize, codes.shape, value.dtype)
-    return Value.of(data, node.weight.name, Role.PARAMETER)
+    return Value.of(node.floats(), node.weight.name, Role.PARAMETER)
 
 
 @RULES.on("Add")
