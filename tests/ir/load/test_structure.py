@@ -55,7 +55,7 @@ def test_harmless_oddities_are_normalised():
     proto = load_model(model).proto
     assert list(proto.opset_import) == [helper.make_opsetid("", 18)]
     assert proto.graph.node[0].domain == ""
-    assert proto.graph.initializer == dense().graph.initializer
+    assert proto.graph.initializer == load_model(dense()).proto.graph.initializer
     assert not proto.graph.input[0].type.tensor_type.shape.dim[0].ListFields()
     assert proto.graph.node[2].attribute[0].type == AttributeProto.INTS
 
