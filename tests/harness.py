@@ -196,3 +196,19 @@ def run_python(code, **environment):
     )
     assert run.returncode == 0, run.stderr
     return run.stdout
+
+
+def assert_trains(module, case):
+    """A gradient reaches every parameter, of which there must be one."""
+    feed = make_feeds(case.proto(), case.inputs, case.sizes)[0]
+    results = torch.utils._pytree.tree_leaves(module(*map(to_torch, feed.values())))
+    sum(x.square().sum() for x in results if x.is_floating_point()).backward()
+    gradients = [parameter.grad for parameter in module.parameters()]
+    assert gradients and all(g is not None and g.any() for g in gradients)
+
+
+def results_of(case):
+    """For `expected`: what onnxruntime gives for another case with the same inputs."""
+    model = case.proto()
+    names = [info.name for info in graph_inputs(model)]
+    return lambda *inputs: session(model).run(None, dict(zip(names, inputs)))

@@ -69,9 +69,11 @@ def with_affine(
 
 @builder("LayerNormalization")
 def layer_norm(raw: RawNode) -> list[Value]:
-    x, stash = raw.input(0), raw.dtype("stash_type")
+    x, scale, stash = raw.input(0), raw.input(1), raw.dtype("stash_type")
+    if x.dtype.bits < scale.dtype.bits:  # the result has the type of the scale
+        x = raw.op("Cast", x, to=scale.dtype)
     norm = LayerNorm(x=x, axis=raw.int("axis"), epsilon=raw.float("epsilon"))
-    result = with_affine(raw, norm, raw.input(1), raw.optional(2))
+    result = with_affine(raw, norm, scale, raw.optional(2))
     if not (raw.has_output(1) or raw.has_output(2)):
         return [result]
     end = constant(0) if norm.axis < 0 else raw.op("Size", raw.op("Shape", x))

@@ -135,6 +135,10 @@ def infer_outputs(
     return results
 
 
+# Inputs that onnxruntime's older definition lets differ in type from the others.
+_FREE = {("LayerNormalization", "X")}
+
+
 @functools.cache
 def _parameters(schema: defs.OpSchema) -> list[tuple[str, str, frozenset[str], bool]]:
     single = defs.OpSchema.FormalParameterOption.Single
@@ -143,7 +147,9 @@ def _parameters(schema: defs.OpSchema) -> list[tuple[str, str, frozenset[str], b
     return [
         (
             p.name,
-            p.type_str if p.is_homogeneous else "",
+            p.type_str
+            if p.is_homogeneous and (schema.name, p.name) not in _FREE
+            else "",
             frozenset(allowed.get(p.type_str, [p.type_str])),
             p.option == single,
         )

@@ -172,8 +172,12 @@ def test_rotary_embedding(x, pairs, attributes, positions):
 
 def test_what_has_no_translation_is_refused_by_name():
     model = parse(
-        "(float[B,S,6] x) => (y) { y = com.microsoft.Attention<num_heads=2, do_rotary=1>(x, w) }",
+        """(float[B,S,6] x, int32[B,1,9,9] mask) => (y) {
+            y = com.microsoft.Attention<num_heads=2>(x, w, "", mask)
+        }""",
         weights={"w": (6, 24)},
     )
-    with pytest.raises(UnsupportedError, match="do_rotary is not supported"):
+    with pytest.raises(
+        UnsupportedError, match="a mask with four axes is not supported"
+    ):
         onnx_import.load(model)

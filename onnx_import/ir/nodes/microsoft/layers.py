@@ -62,17 +62,15 @@ def _activate(raw: RawNode, x: Value, parameters: Sequence[float | None]) -> Val
     return raw.op(name, x, **dict(zip(_PARAMETERS[name], parameters))) if name else x
 
 
+def _window(raw: RawNode) -> dict[str, object]:
+    names = ("dilations", "kernel_shape", "pads", "strides")
+    lists = {name: raw.ints(name, ()) or None for name in names}
+    return {"auto_pad": raw.string("auto_pad", None), **lists}
+
+
 def _convolve(raw: RawNode, x: Value, weight: Value) -> Value:
-    lists = ("dilations", "kernel_shape", "pads", "strides")
-    return raw.op(
-        "Conv",
-        x,
-        weight,
-        raw.optional(2),
-        auto_pad=raw.string("auto_pad", None),
-        group=raw.int("group", None),
-        **{name: raw.ints(name, ()) or None for name in lists},
-    )
+    group = raw.int("group", None)
+    return raw.op("Conv", x, weight, raw.optional(2), group=group, **_window(raw))
 
 
 @builder("FusedConv", domain=DOMAIN)
@@ -86,14 +84,36 @@ def nhwc_conv(raw: RawNode) -> Value:
     weight = raw.input(1)
     if weight.rank is None:
         raise UnsupportedError("the rank of its weight must be known")
-    last = weight.rank - 1
-    first = (0, last, *range(1, last))
+    first, last = _channel_moves(weight.rank)
     if weight.data is None:
         weight = raw.op("Transpose", weight, perm=first)
     else:
         weight = Value.of(weight.data.transpose(first), weight.name, weight.role)
     y = _convolve(raw, raw.op("Transpose", raw.input(0), perm=first), weight)
-    return raw.op("Transpose", y, perm=(0, *range(2, last + 1), 1))
+    return raw.op("Transpose", y, perm=last)
+
+
+@builder("NhwcFusedConv", domain=DOMAIN)
+def nhwc_fused_conv(raw: RawNode) -> Value:
+    if (rank := raw.input(1).rank) is None:
+        raise UnsupportedError("the rank of its weight must be known")
+    first, last = _channel_moves(rank)
+    y = _convolve(raw, raw.op("Transpose", raw.input(0), perm=first), raw.input(1))
+    y = add_optional(raw, raw.op("Transpose", y, perm=last), raw.optional(3))
+    return _activate(raw, y, raw.floats("activation_params", ()))
+
+
+@builder("NhwcMaxPool", domain=DOMAIN)
+def nhwc_max_pool(raw: RawNode) -> Value:
+    first, last = _channel_moves(len(raw.ints("kernel_shape")) + 2)
+    x = raw.op("Transpose", raw.input(0), perm=first)
+    y = raw.op("MaxPool", x, ceil_mode=raw.int("ceil_mode", 0), **_window(raw))
+    return raw.op("Transpose", y, perm=last)
+
+
+def _channel_moves(rank: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The permutations that put the channels first, and last again."""
+    return (0, rank - 1, *range(1, rank - 1)), (0, *range(2, rank), 1)
 
 
 @builder("FusedGemm", domain=DOMAIN)

@@ -81,15 +81,27 @@ def skip_simplified_layer_norm(raw: RawNode) -> list[Value | None]:
 @builder("EmbedLayerNormalization", domain=DOMAIN)
 def embed_layer_norm(raw: RawNode) -> list[Value]:
     raw.ignore("mask_index_type")  # the list of outputs says the same
-    ids, segments, mask = raw.input(0), raw.optional(1), raw.optional(7)
-    positions = raw.optional(8) or raw.op("Range", *map(constant, (0, ids.dim(1), 1)))
-    words = raw.op("Gather", raw.input(2), ids)
-    total = raw.op("Add", words, raw.op("Gather", raw.input(3), positions))
-    total = add_optional(
-        raw, total, segments and raw.op("Gather", raw.input(4), segments)
-    )
+    tables = raw.input(2), raw.input(3), raw.optional(1) and raw.input(4)
+    return embed_and_normalize(raw, tables, raw.input(5), raw.input(6), raw.optional(8))
+
+
+def embed_and_normalize(
+    raw: RawNode,
+    tables: tuple[Value, Value, Value | None],
+    scale: Value,
+    bias: Value,
+    positions: Value | None = None,
+) -> list[Value]:
+    """EmbedLayerNormalization, with the tables of words, positions and segments."""
+    word_table, position_table, segment_table = tables
+    ids, mask = raw.input(0), raw.optional(7)
+    positions = positions or raw.op("Range", *map(constant, (0, ids.dim(1), 1)))
+    words = raw.op("Gather", word_table, ids)
+    total = raw.op("Add", words, raw.op("Gather", position_table, positions))
+    if segment_table is not None:
+        total = raw.op("Add", total, raw.op("Gather", segment_table, raw.input(1)))
     epsilon = raw.float("epsilon", 1e-12)
-    y = raw.op("LayerNormalization", total, raw.input(5), raw.input(6), epsilon=epsilon)
+    y = raw.op("LayerNormalization", total, scale, bias, epsilon=epsilon)
     if mask is None:
         lengths = raw.op("ConstantOfShape", constant([ids.dim(0)]))
         return [y, raw.op("Cast", lengths, to=DType.INT32), total]

@@ -15,7 +15,9 @@ from onnx_import.ir.nodes.integer import (
     integer_matmul,
     requantized,
 )
-from onnx_import.ir.nodes.microsoft.attention import attend_packed
+from onnx_import.ir.nodes.microsoft.attention import attend_packed, stacked_cache
+from onnx_import.ir.nodes.microsoft.norms import embed_and_normalize
+from onnx_import.ir.nodes.microsoft.operands import refuse
 from onnx_import.ir.nodes.pooling import read_average_pool
 from onnx_import.ir.nodes.quantize import DynamicQuantize, Granularity, parameter
 from onnx_import.ir.nodes.recurrent import RecurrentLoop, add_recurrent, read_loop
@@ -144,10 +146,12 @@ def gemm(raw: RawNode) -> Value:
         scale = raw.op("Mul", constant(alpha, scale.dtype), parameter(raw, scale))
     form = integer_matmul(raw, x, raw.input(3), raw.input(2), raw.input(5))
     form = form.replace(transposed=raw.flag("transB"))
-    output_scale, _ = raw.optional(7), raw.optional(8)
-    if output_scale is None:
-        return dequantized(raw, form, scale, raw.input(4), bias)
-    return requantized(raw, form, scale, raw.input(4), output_scale, raw.input(8), bias)
+    output_scale, zero_point = raw.optional(7), raw.optional(8)
+    if zero_point is None:  # the result is float, but still in steps of any scale
+        y = dequantized(raw, form, scale, raw.input(4), bias)
+        return raw.op("Div", y, parameter(raw, output_scale)) if output_scale else y
+    output_scale = output_scale or constant(1.0, DType.FLOAT32)
+    return requantized(raw, form, scale, raw.input(4), output_scale, zero_point, bias)
 
 
 def _float_linear(
@@ -177,10 +181,24 @@ def dynamic_quantize_matmul(raw: RawNode) -> Value:
 
 @builder("QAttention", domain=DOMAIN)
 def attention(raw: RawNode) -> list[Value | None]:
-    """Limits: no `do_rotary`, shared cache buffer or mask with four axes."""
+    """Limits: no shared cache buffer or mask with four axes."""
+    refuse(raw, "past_present_share_buffer")
     operands = raw.input(0), raw.input(1), raw.optional(6), raw.optional(7)
     packed = _float_linear(raw, operands, (raw.input(3), raw.input(4)), raw.input(2))
-    return attend_packed(raw, packed, raw.optional(5), raw.optional(8), None)
+    cache = stacked_cache(raw, raw.optional(8))
+    return attend_packed(raw, packed, raw.optional(5), cache, None)
+
+
+@builder("QEmbedLayerNormalization", domain=DOMAIN)
+def embed_layer_norm(raw: RawNode) -> list[Value]:
+    def weight(index: int) -> Value:
+        """The five scales follow the five weights and the mask, then the zero points."""
+        scale, zero_point = raw.input(index + 6), raw.input(index + 11)
+        return affine.dequantize(raw, raw.input(index), scale, zero_point)
+
+    segments = weight(4) if raw.optional(1) else None
+    tables = weight(2), weight(3), segments
+    return embed_and_normalize(raw, tables, weight(5), weight(6))
 
 
 class QuantizedLSTM(RecurrentLoop):

@@ -9,6 +9,7 @@ import numpy as np
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Role, Value
 from onnx_import.ir.nodes.arithmetic import Binary
+from onnx_import.ir.nodes.bnb4 import Bnb4Linear
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.conv import Conv
 from onnx_import.ir.nodes.integer import (
@@ -135,7 +136,10 @@ def _bias_behind(value: Value) -> Value | None:
 def layer_bias(node: Binary, rewriter: Rewriter) -> Replacement:
     for product, addend in ((node.a, node.b), (node.b, node.a)):
         layer = rewriter.local(product)
-        if not isinstance(layer, DynamicLayer | PackedLinear) or layer.bias:
+        if (
+            not isinstance(layer, DynamicLayer | PackedLinear | Bnb4Linear)
+            or layer.bias
+        ):
             continue
         form = layer.form if isinstance(layer, DynamicLayer) else None
         spatial = form.window.rank if isinstance(form, IntegerConv) else 0

@@ -1,0 +1,28 @@
+"""T5's relative positions."""
+
+import math
+
+import torch
+from torch import Tensor
+
+
+def relative_position_buckets(
+    queries: int,
+    keys: int,
+    num_buckets: int,
+    max_distance: int,
+    bidirectional: bool,
+    device: torch.device,
+) -> Tensor:
+    """For each query and key, a bucket: one for each short distance, then wider ones."""
+    positions = torch.arange(queries, device=device)[:, None]
+    ahead = torch.arange(keys, device=device) - positions
+    distance = ahead.abs() if bidirectional else (-ahead).clamp(min=0)
+    count = num_buckets // 2 if bidirectional else num_buckets
+    exact = count // 2
+    share = torch.log(distance.clamp(min=exact) / exact) / math.log(
+        max_distance / exact
+    )
+    wide = (exact + (share * (count - exact)).long()).clamp(max=count - 1)
+    buckets = distance.where(distance < exact, wide)
+    return buckets + count * (ahead > 0) if bidirectional else buckets
