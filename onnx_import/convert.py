@@ -15,6 +15,7 @@ import onnx
 
 from onnx_import.codegen.program import translate_graph
 from onnx_import.codegen.translation import Translation
+from onnx_import.errors import reporting_bugs
 from onnx_import.ir.load import ModelFile, load_model
 from onnx_import.ir.passes import simplify
 from onnx_import.ir.reader.build import build_graph
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 ModelSource: TypeAlias = str | os.PathLike[str] | onnx.ModelProto
 
 
+@reporting_bugs("reading the model")
 def prepare(model: ModelSource, options: Options) -> ModelFile:
     """Load the model and its plugins, and edit it as the options ask."""
     file = load_model(model)
@@ -44,6 +46,7 @@ def prepare(model: ModelSource, options: Options) -> ModelFile:
     return edit_model(file, **edits)
 
 
+@reporting_bugs("the translation")
 def translate(file: ModelFile, options: Options) -> Translation:
     with _paused_collector():
         graph = build_graph(file)

@@ -1,10 +1,14 @@
-"""The errors that onnx_import raises on purpose."""
+"""The errors that onnx_import raises: refusals, and reports of bugs."""
 
-from typing import Self
+import contextlib
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from typing import Any, Self
 
 
 class OnnxImportError(Exception):
-    """Base of every refusal. The message names the cause and, if any, the remedy."""
+    """Base of all our errors. The message names the cause and, if any, the remedy."""
 
     op_type = ""  # of the innermost node that is at fault, if one is
 
@@ -37,3 +41,42 @@ class OptionError(OnnxImportError):
 
 class OperatorError(OnnxImportError):
     """A call of `onnx_import.ops` has operands or attributes that do not fit."""
+
+
+class InternalError(OnnxImportError):
+    """A bug in onnx_import. The exception behind it is the `__cause__`."""
+
+
+class PluginError(OnnxImportError):
+    """A bug in a plugin. The exception behind it is the `__cause__`."""
+
+
+@contextlib.contextmanager
+def reporting_bugs(part: str, code: Callable[..., Any] | None = None) -> Iterator[None]:
+    """Report what is raised by accident as a bug in `part`, or in `code`'s plugin."""
+    try:
+        yield
+    except (OnnxImportError, OSError, MemoryError):
+        raise
+    except Exception as error:
+        raise bug_in(part, error, code) from error
+
+
+def bug_in(
+    part: str, error: Exception, code: Callable[..., Any] | None = None
+) -> OnnxImportError:
+    frames = traceback.extract_tb(error.__traceback__)
+    what = f"{type(error).__name__}: {error}"
+    if code is not None and code.__module__.partition(".")[0] != __package__:
+        file = sys.modules[code.__module__].__file__
+        last = ([frame for frame in frames if frame.filename == file] or frames)[-1]
+        return PluginError(
+            f"{part} of the plugin {file} failed with {what} "
+            f"({last.filename}, line {last.lineno})"
+        )
+    return InternalError(
+        f"internal error in {part}: {what} "
+        f"({frames[-1].filename}, line {frames[-1].lineno}). "
+        "This is a bug in onnx-import. Please report it, with the model if you may "
+        "and with the output of `onnx-import --debug` for the same command."
+    )

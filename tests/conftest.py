@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import onnx
@@ -5,9 +6,11 @@ import pytest
 import torch
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
+from onnx_import.ir.passes.pipeline import CHECK_VARIABLE
 from tests.commands import mlp
 
 torch.set_num_threads(1)
+os.environ[CHECK_VARIABLE] = "1"
 pytest.register_assert_rewrite("tests.harness", "tests.values")
 TESTS = Path(__file__).parent
 

@@ -56,6 +56,16 @@ def each(*cases):
     return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
 
 
+def cases_of(module):
+    """Every case that a test in this module is parametrized with."""
+    tests = [test for name, test in vars(module).items() if name.startswith("test_")]
+    marks = [mark for test in tests for mark in getattr(test, "pytestmark", ())]
+    for mark in marks:
+        for row in mark.args[1] if mark.name == "parametrize" else ():
+            values = getattr(row, "values", row) if isinstance(row, tuple) else [row]
+            yield from (value for value in values if isinstance(value, Case))
+
+
 def parse(text, opset=21, weights=None):
     text = text.strip()
     if not text.startswith("<"):

@@ -16,7 +16,8 @@ LAYERS = """
     ir ir.core ir.load ir.reader
     ir.nodes.shared ir.nodes ir.nodes.rare ir.nodes.ml ir.nodes.microsoft
     ir.analysis
-    ir.passes.rewrite ir.passes.pattern ir.passes.cleanup ir.passes.fuse ir.passes
+    ir.passes.rewrite ir.passes.pattern ir.passes.pipeline
+    ir.passes.cleanup ir.passes.fuse ir.passes
     ir.edit.values ir.edit.batch ir.edit
     codegen codegen.python codegen.dtypes codegen.shapes codegen.lower codegen.state
     codegen.naming codegen.runtime codegen.context codegen.protocol

@@ -6,6 +6,7 @@ import dataclasses
 import importlib.metadata
 import importlib.util
 import json
+import logging
 import re
 import shlex
 import sys
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from onnx_import.ir.load import ModelFile
     from onnx_import.output.folder import OutputPaths
 
+_log = logging.getLogger(__name__)
 _FOLDER = click.Path(path_type=Path)
 
 
@@ -45,14 +47,19 @@ class _Group(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on it
         except (OnnxImportError, OSError) as error:
+            _log.debug("The command failed.", exc_info=True)
             _say(f"Error: {error}", err=True)
             sys.exit(1)
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="onnx-import")
-def cli() -> None:
+@click.option("--debug", is_flag=True, help="Log what is fused, and show tracebacks.")
+def cli(debug: bool) -> None:
     """Convert ONNX models to readable, standalone PyTorch source."""
+    if debug:
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("onnx_import").setLevel(logging.DEBUG)
 
 
 @cli.command()

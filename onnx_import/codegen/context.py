@@ -27,7 +27,7 @@ from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import MainGraph, Node, Role, Value
 from onnx_import.ir.core.origin import Origin
-from onnx_import.ir.core.shapes import length
+from onnx_import.ir.core.shapes import length, require_single
 from onnx_import.ir.core.sizes import Dim, Symbol, symbols
 
 
@@ -105,6 +105,7 @@ class Context:
 
     def scalar(self, value: Value) -> Expr:
         """A one-element value as a Python number."""
+        require_single(value)
         if value.sizes is not None:
             return self._element(value, value.sizes.item())
         if value.array is None:
@@ -118,6 +119,7 @@ class Context:
         return Literal(number)
 
     def int(self, value: Value) -> Expr:
+        require_single(value)
         if value.dims is not None:
             return size_expr(value.dims[0])
         if value.dtype.is_integer:

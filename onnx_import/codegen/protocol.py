@@ -8,9 +8,12 @@ from typing import Any, Protocol, TypeVar
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.python.expr import Expr
-from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedError
+from onnx_import.errors import (
+    OnnxImportError,
+    UnsupportedError,
+    reporting_bugs,
+)
 from onnx_import.ir.core.graph import Graph, Node
-from onnx_import.ir.reader.build import MALFORMED
 
 N_contra = TypeVar("N_contra", bound=Node, contravariant=True)
 Emitter = TypeVar("Emitter", bound="NodeCodegen[Any]")
@@ -56,13 +59,16 @@ def emit_nodes(graph: Graph, ctx: Context) -> None:
     for node in graph.nodes:
         ctx.node = node
         try:
-            results = emitter_for(type(node))(node, ctx)
+            emitter = emitter_for(type(node))
+            with reporting_bugs("the emitter", emitter):
+                _bind(node, emitter(node, ctx), ctx)
         except OnnxImportError as error:
-            raise error.at(node.origin.op_type, str(node.origin)) from None
-        except (*MALFORMED, TypeError) as error:
-            raise InvalidModelError(f"{node.origin} is malformed: {error}") from error
-        exprs = [results] if isinstance(results, Expr) else results
-        for output, expr in zip(node.outputs, exprs):
-            if expr is not None:
-                ctx.bind(output, expr)
+            raise error.at(node.origin.op_type, str(node.origin)) from error.__cause__
     ctx.node = outer
+
+
+def _bind(node: Node, results: Expr | Sequence[Expr | None], ctx: Context) -> None:
+    exprs = [results] if isinstance(results, Expr) else results
+    for output, expr in zip(node.outputs, exprs):
+        if expr is not None:
+            ctx.bind(output, expr)

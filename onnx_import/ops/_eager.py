@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from onnx_import.convert import prepare, translate
-from onnx_import.errors import OnnxImportError, OperatorError
+from onnx_import.errors import InternalError, OnnxImportError, OperatorError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.types import MapType, SequenceType, TensorType, Type
 from onnx_import.ops import _schemas as schemas
@@ -138,6 +138,8 @@ def _compile(
     model = recorder.model(op_type, recorder.add(op_type, inputs, attributes, count))
     try:
         translation = translate(prepare(model, _OPTIONS), _OPTIONS)
+    except InternalError:
+        raise
     except OnnxImportError as error:
         raise failure(op_type, inputs, error) from None
     namespace: dict[str, Any] = {}

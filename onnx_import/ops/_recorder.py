@@ -16,7 +16,7 @@ import torch
 from onnx import helper, numpy_helper
 
 from onnx_import.codegen.python.namespace import Namespace, snake_case
-from onnx_import.errors import OnnxImportError, OperatorError
+from onnx_import.errors import InternalError, OnnxImportError, OperatorError
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value
@@ -32,7 +32,7 @@ from onnx_import.ops._symbolic import Scope, Symbolic
 
 TENSORS = (Symbolic, torch.Tensor, np.ndarray, np.generic)
 LOCAL = "local"  # the domain of local functions
-_NODE_NAMES = re.compile(r"^\w+ node '\w*'(?: is malformed)?: |'[\w.]*' \((.*?)\)")
+_NODE_NAMES = re.compile(r"^\w+ node '\w*': |'[\w.]*' \((.*?)\)")
 active: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
 
 
@@ -206,6 +206,8 @@ class Recorder:
                 values = [None if x is None else x.value for x in operands]
                 start = self._opsets.get(domain, schemas.OLDEST[domain])
                 self._opsets[domain] = schemas.lowest_opset(node, values, start)
+        except InternalError:
+            raise
         except (OnnxImportError, TypeError, ValueError) as error:
             # The caller knows the operands by their place, and not by the node's names.
             reason = str(error).partition(" (operands: ")[0]

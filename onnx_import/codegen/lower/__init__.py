@@ -9,17 +9,34 @@ from onnx_import.codegen.lower.widen import widen
 from onnx_import.ir.core.graph import Graph
 from onnx_import.ir.passes.cleanup import layout
 from onnx_import.ir.passes.cleanup.dead_code import remove_dead_code
+from onnx_import.ir.passes.pipeline import Pass, Sweep, run_passes
 from onnx_import.ir.passes.rewrite import Rewriter
 
 
+def stack_recurrent_layers(graph: Graph) -> None:
+    if restore_recurrent_modules(graph):
+        Rewriter(graph).sweep(layout.RULES)  # joins the states that were cut apart
+        remove_dead_code(graph)
+
+
+# Only with fusion.
+TUNING: tuple[Pass, ...] = (
+    Sweep("kernels", [spectrum.RULES, memory.RULES]),
+    # Before the next two, which count the readers of a value.
+    remove_dead_code,
+    stack_recurrent_layers,
+    # After every rule, since rules do not know the nodes that it makes.
+    memory.choose_layouts,
+)
+
+
 def lower(graph: Graph, *, fuse: bool) -> None:
-    use_recurrent_layers(graph)
-    if fuse:
-        Rewriter(graph).sweep(spectrum.RULES, memory.RULES)
-    remove_dead_code(graph)
-    if fuse:
-        if restore_recurrent_modules(graph):
-            Rewriter(graph).sweep(layout.RULES)
-            remove_dead_code(graph)
-        memory.choose_layouts(graph)
-    widen(graph)
+    passes = (
+        # First, since it leaves dead the nodes that reordered the gates.
+        use_recurrent_layers,
+        remove_dead_code,
+        *(TUNING if fuse else ()),
+        # Last, so that no rule takes its casts away, and no new node escapes it.
+        widen,
+    )
+    run_passes(graph, passes)

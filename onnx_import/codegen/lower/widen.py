@@ -69,7 +69,12 @@ class _Widening:
     def run(self, readers: dict[Value, list[Node | None]]) -> None:
         outputs = self.node.outputs
         results = [_stand_in(v) if _wider(v) else v for v in outputs]
-        node = self.node.map_inputs(self._widened)
+        dtypes = {
+            name: _WIDER.get(field, field)
+            for name, field in self.node.fields().items()
+            if isinstance(field, DType)
+        }
+        node = self.node.map_inputs(self._widened).replace(**dtypes)
         self.nodes.append(node.attach(self.origin, results))
         for result, output in zip(results, outputs):
             if result is not output and output in readers:

@@ -131,7 +131,13 @@ class Value:
     @property
     def ints(self) -> list[int] | None:
         """The elements of a small constant."""
-        return None if self.array is None else [int(i) for i in self.array.flat]
+        if self.array is None:
+            return None
+        if self.dtype is DType.STRING or (
+            self.dtype.is_float and not np.isfinite(self.array).all()
+        ):
+            raise InvalidModelError(f"{self!r} is used as integers")
+        return [int(i) for i in self.array.flat]
 
     @property
     def dims(self) -> list[Dim] | None:
@@ -168,7 +174,10 @@ def constant(contents: Any, dtype: DType = DType.INT64) -> Value:
         contents = np.array(contents, object if dtype.is_integer else None)
     if contents.dtype == object and any(isinstance(x, Size) for x in contents.flat):
         return Value(TensorType(dtype, contents.shape), sizes=contents)
-    return Value.of(TensorData.of(contents.astype(dtype.numpy, copy=False)))
+    try:
+        return Value.of(TensorData.of(contents.astype(dtype.numpy, copy=False)))
+    except OverflowError:
+        raise InvalidModelError(f"a size or a constant overflows {dtype}") from None
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -190,11 +199,17 @@ class Node:
         return False
 
     def fold(self) -> Value | None:
-        """An existing value or a `constant` that equals this node's only output."""
+        """An existing value or a `constant` that equals this node's only output.
+
+        It is asked only after `infer` has accepted the operands.
+        """
         return None
 
     def infer(self) -> Type | Sequence[Type] | None:
-        """The output types. None leaves them to ONNX's own inference."""
+        """The output types. None leaves them to ONNX's own inference.
+
+        Raises InvalidModelError if the operands do not fit.
+        """
         return None
 
     def attach(self, origin: Origin, outputs: Sequence[Value]) -> Self:

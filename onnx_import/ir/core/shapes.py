@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 from onnx_import.errors import InvalidModelError
 from onnx_import.ir.core.graph import Value
@@ -13,7 +13,6 @@ MAX_RANK = 64
 
 
 def broadcast_shapes(*shapes: Sequence[Dim] | None) -> tuple[Dim, ...] | None:
-    """Raises ValueError if the shapes cannot broadcast."""
     result: tuple[Dim, ...] = ()
     for shape in shapes:
         if shape is None:
@@ -24,7 +23,7 @@ def broadcast_shapes(*shapes: Sequence[Dim] | None) -> tuple[Dim, ...] | None:
         merged = []
         for a, b in zip((1,) * extra + result, (1,) * -extra + tuple(shape)):
             if (dim := broadcast(a, b)) is None:
-                raise ValueError(f"sizes {a} and {b} do not broadcast")
+                raise InvalidModelError(f"sizes {a} and {b} do not broadcast")
             merged.append(dim)
         result = tuple(merged)
     return result
@@ -33,9 +32,30 @@ def broadcast_shapes(*shapes: Sequence[Dim] | None) -> tuple[Dim, ...] | None:
 def broadcast_values(*values: Value) -> tuple[Dim, ...] | None:
     try:
         return broadcast_shapes(*(value.shape for value in values))
-    except ValueError:
+    except InvalidModelError:
         operands = " and ".join(map(repr, values))
         raise InvalidModelError(f"operands {operands} do not broadcast") from None
+
+
+def require_rank(value: Value, least: int, most: int = MAX_RANK) -> Value:
+    """`value`, unless it is known to have too few or too many axes."""
+    if value.rank is not None and not least <= value.rank <= most:
+        amount = "few" if value.rank < least else "many"
+        raise InvalidModelError(f"{value!r} has too {amount} axes")
+    return value
+
+
+def require_single(value: Value) -> Value:
+    """`value`, unless it is known not to hold exactly one element."""
+    if any(isinstance(dim, int) and dim != 1 for dim in value.shape or ()):
+        raise InvalidModelError(f"{value!r} must hold one element")
+    return value
+
+
+def require_same_length(**lists: Sized) -> None:
+    if len({len(items) for items in lists.values()}) > 1:
+        counts = ", ".join(f"{len(items)} {name}" for name, items in lists.items())
+        raise InvalidModelError(f"it needs as many of each, but has {counts}")
 
 
 def length(vector: Value) -> int | None:

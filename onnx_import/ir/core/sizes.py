@@ -11,6 +11,8 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from onnx_import.errors import InvalidModelError
+
 _serials = itertools.count()
 MAX_WEIGHT = 48  # atoms in one size; a longer formula is left to tensor arithmetic
 
@@ -236,6 +238,8 @@ FORMULAS: dict[str, Callable[..., Any]] = {
 
 def formula(op: str, *args: Dim) -> Dim:
     """Apply one of FORMULAS, simplifying only what is certain."""
+    if op in ("//", "/", "%") and args[1] == 0:
+        raise InvalidModelError("a size is divided by 0")
     if not any(isinstance(arg, Size) for arg in args):
         return int(FORMULAS[op](*args))
     simpler = _simplify(op, args)

@@ -109,14 +109,14 @@ def attention(raw: RawNode) -> list[Value | None]:
     raw.ignore("q_num_heads", "kv_num_heads")  # four axes say it themselves
     is_flat = query.rank == 3 or (query.rank is None and raw.has("q_num_heads"))
     if is_flat:
-        query = split_heads(raw, query, raw.int("q_num_heads"))
+        query = split_heads(raw, query, raw.count("q_num_heads"))
         key, value = (
-            split_heads(raw, x, raw.int("kv_num_heads")) for x in (key, value)
+            split_heads(raw, x, raw.count("kv_num_heads")) for x in (key, value)
         )
     key = after_past(raw, raw.optional(4), key)
     value = after_past(raw, raw.optional(5), value)
     mask, causal = _standard_mask(raw, query, key)
-    stage = SCORE_STAGES[raw.int("qk_matmul_output_mode")]
+    stage = raw.numbered("qk_matmul_output_mode", SCORE_STAGES)
     precision = raw.dtype("softmax_precision", query.dtype)
     node = ExplicitAttention(
         query=query,

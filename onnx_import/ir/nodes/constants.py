@@ -10,7 +10,7 @@ from onnx_import.errors import InvalidModelError
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Role, Value, constant
-from onnx_import.ir.core.shapes import MAX_GENERATED
+from onnx_import.ir.core.shapes import MAX_GENERATED, require_single
 from onnx_import.ir.core.sizes import Dim, exact_quotient, is_nonnegative
 from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.core.weight_names import is_weight_name
@@ -108,6 +108,8 @@ class Range(Node):
                 return None
             is_double = self.start.dtype is DType.FLOAT64
             span = limit - start if is_double else float(np.float32(limit - start))
+            if not math.isfinite(span / delta):
+                raise InvalidModelError("its bounds must be finite")
             return max(math.ceil(span / delta), 0)
         if not (self.start.dims and self.limit.dims and delta):
             return None
@@ -125,7 +127,7 @@ class Range(Node):
 @builder("Range")
 def range_node(raw: RawNode) -> Range | Value:
     raw.ignore("stash_type")  # half types are always counted in float32
-    bounds = raw.variadic()
+    bounds = [require_single(bound) for bound in raw.variadic()]
     whole = [
         found for v in bounds if v.dtype.is_float and (found := float_sizes.whole(v))
     ]

@@ -74,6 +74,8 @@ def if_node(raw: RawNode) -> If | list[Value]:
             branches.append(None)
             failure = error
     outputs = [branch.outputs for branch in branches if branch]
+    if len(outputs[0]) != len(outputs[-1]):
+        raise InvalidModelError("its branches must give as many results")
     # PyTorch's squeeze of a free size is such an If, and mostly only one rank fits after it.
     if any(a.rank != b.rank for a, b in zip(outputs[0], outputs[-1])):
         faults = [raw.owner.fault_ahead([v.type for v in each]) for each in outputs]
@@ -143,6 +145,8 @@ def loop(raw: RawNode) -> list[Value]:
     if condition and _single(condition, DType.BOOL).scalar:
         condition = None
     proto, counter = raw.graph_proto("body"), Symbol("i")
+    if len(proto.input) < 2:
+        raise InvalidModelError("its body must take a counter and a condition")
     # The condition is true whenever the body runs.
     step = constant(_as_declared(Size.of(counter), proto.input[0]))
     running = constant(_as_declared(True, proto.input[1]), DType.BOOL)
@@ -184,7 +188,8 @@ def _passed_through(body: onnx.GraphProto, count: int) -> set[int]:
     sources: dict[str, str] = {}
     for node in body.node:
         if node.op_type == "Identity" and not node.domain:
-            sources[node.output[0]] = sources.get(node.input[0], node.input[0])
+            for old, new in zip(node.input, node.output):
+                sources[new] = sources.get(old, old)
     pairs = enumerate(zip(body.input[2:], body.output[1 : 1 + count]))
     return {k for k, (old, new) in pairs if sources.get(new.name, new.name) == old.name}
 

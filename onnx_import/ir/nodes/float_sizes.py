@@ -76,8 +76,9 @@ def whole(value: Value) -> Value | None:
 
 def _folded(node: Node) -> Value:
     try:
+        node.infer()
         result = node.fold()
-    except (InvalidModelError, LookupError, ValueError):
+    except InvalidModelError:
         raise _NotExact from None  # sizes need not fit in a branch that never runs
     if result is None or not all(map(_is_modest, result.dims or ())):
         raise _NotExact
@@ -160,8 +161,8 @@ def _unary(op: str, x: Fractions) -> Fractions:
 
 
 def _binary(op: str, a: Fractions, b: Fractions) -> Fractions:
-    is_product = op in ("Mul", "Div")
-    if a.is_rounded + b.is_rounded > (0 if is_product else 1):
+    rounded = a.is_rounded, b.is_rounded
+    if all(rounded) or (op in ("Mul", "Div") and any(rounded)):
         raise _NotExact
     if op == "Mul":
         product = _apply(op, a.numerators, b.numerators)

@@ -7,6 +7,7 @@ from typing import Any
 from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import require_rank
 from onnx_import.ir.core.sizes import Dim, Size
 from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.size_list import single_size
@@ -50,7 +51,7 @@ class GatherND(Node):
     batch_dims: int = 0
 
     def infer(self) -> TensorType:
-        x, indices = self.x.shape, self.indices.shape
+        x, indices = self.x.shape, require_rank(self.indices, 1).shape
         if x is None or indices is None or isinstance(indices[-1], Size):
             return TensorType(self.x.dtype)
         used = self.batch_dims + indices[-1]

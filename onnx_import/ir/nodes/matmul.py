@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.graph import Node, Value, constant
-from onnx_import.ir.core.shapes import broadcast_shapes
+from onnx_import.ir.core.shapes import broadcast_shapes, require_rank
 from onnx_import.ir.core.sizes import Dim
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.reader.raw import RawNode
@@ -23,7 +23,7 @@ class MatMul(Node):
     b: Value
 
     def infer(self) -> TensorType:
-        a, b = self.a.shape, self.b.shape
+        a, b = require_rank(self.a, 1).shape, require_rank(self.b, 1).shape
         if a is None or b is None:
             return TensorType(self.a.dtype)
         _check_inner(self.a, self.b, a[-1], b[-2:][0])
@@ -44,7 +44,7 @@ class Linear(Node):
     transposed: bool = False  # the weight is [out, in]
 
     def infer(self) -> TensorType:
-        x, weight = self.x, self.weight
+        x, weight = require_rank(self.x, 1), self.weight
         if x.shape is None:
             return TensorType(x.dtype)
         _check_inner(x, weight, x.shape[-1], weight.dim(int(self.transposed)))

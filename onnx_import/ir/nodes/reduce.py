@@ -163,7 +163,9 @@ class Cumulative(Node):
 
     def fold(self) -> Value | None:
         dims, axis = _size_array(self.x), self.axis.scalar
-        if dims is None or axis is None or self.exclusive or self.reverse:
+        if dims is None or axis is None or self.op not in _ON_SIZES:
+            return None
+        if self.exclusive or self.reverse:
             return None
         totals = np.frompyfunc(_ON_SIZES[self.op], 2, 1).accumulate(dims, axis)
         return _size_constant(totals, self.x.dtype)

@@ -60,10 +60,9 @@ class Shape(Node):
         return None
 
     def infer(self) -> TensorType:
-        is_whole = self.start == 0 and self.end is None
-        rank = (
-            self.x.probes.setdefault(None, sizes.unknown("rank")) if is_whole else None
-        )
+        if self.x.shape is not None or (self.start, self.end) != (0, None):
+            return TensorType(DType.INT64, (None,))
+        rank = self.x.probes.setdefault(None, sizes.unknown("rank"))
         return TensorType(DType.INT64, (rank,))
 
 

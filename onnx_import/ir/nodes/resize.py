@@ -10,7 +10,7 @@ import numpy as np
 from onnx_import.errors import InvalidModelError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
-from onnx_import.ir.core.shapes import length
+from onnx_import.ir.core.shapes import length, require_rank
 from onnx_import.ir.core.sizes import Dim, Size, unknown
 from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.reader.raw import RawNode
@@ -77,6 +77,7 @@ class Resize(Node):
         axes = self.listed_axes()
         if axes is None:
             return None
+        require_rank(self.request, 1, 1)
         if length(self.request) not in (None, len(axes)):
             raise InvalidModelError(f"{self.request!r} does not fit {self.x!r}")
         old = [self.x.dim(axis) for axis in axes]

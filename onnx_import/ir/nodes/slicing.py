@@ -10,7 +10,7 @@ from onnx_import.errors import InvalidModelError
 from onnx_import.ir.core import sizes
 from onnx_import.ir.core.graph import Node, Value, constant
 from onnx_import.ir.core.limits import MAX_FOLDED_ELEMENTS
-from onnx_import.ir.core.shapes import length, most_certain
+from onnx_import.ir.core.shapes import length, most_certain, require_same_length
 from onnx_import.ir.core.sizes import Dim, Size
 from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.reshape import Shape
@@ -125,8 +125,9 @@ class Slice(Node):
         steps = self.fixed_steps(len(axes or ()))
         if starts is None or ends is None or axes is None or steps is None:
             return None
+        require_same_length(starts=starts, ends=ends, axes=axes, steps=steps)
         cuts = []
-        for axis, start, stop, step in zip(axes, starts, ends, steps, strict=True):
+        for axis, start, stop, step in zip(axes, starts, ends, steps):
             if step == 0:
                 raise InvalidModelError("a step cannot be 0")
             is_open = isinstance(stop, int) and (
@@ -165,13 +166,16 @@ class Slice(Node):
         return constant(known, self.x.dtype)
 
     def infer(self) -> TensorType:
+        bounds = filter(None, (self.starts, self.ends, self.axes, self.steps))
+        if len({length(bound) for bound in bounds} - {None}) > 1:
+            raise InvalidModelError("it needs as many starts, ends, axes and steps")
         x, cuts, axes = self.x, self.cuts(), self.fixed_axes()
         if x.shape is None:
             return TensorType(x.dtype)
         shape: list[Dim | None] = list(x.shape)
         if cuts is None:
             for axis in range(len(shape)) if axes is None else axes:
-                shape[axis] = None
+                shape[x.axis(axis)] = None
         for cut in cuts or ():
             shape[cut.axis] = cut.length(x.shape[cut.axis])
         return tensor_type(x.dtype, shape)
@@ -210,6 +214,9 @@ class Gather(Node):
             return constant(np.array(dims, object).reshape(indices.shape))
         if known is None or known.size * indices.size > MAX_FOLDED_ELEMENTS:
             return None
+        size = known.shape[self.axis]
+        if ((indices < -size) | (indices >= size)).any():
+            raise InvalidModelError(f"an index is out of range for {self.x!r}")
         taken = known.take(indices, self.axis)
         return constant(np.asarray(taken, known.dtype), self.x.dtype)
 

@@ -23,25 +23,32 @@ from onnx_import.ir.passes.fuse import (
     numbers,
     quantized,
 )
-from onnx_import.ir.passes.rewrite import Rewriter
+from onnx_import.ir.passes.pipeline import Pass, Sweep, run_passes
+
+TIDYING: tuple[Pass, ...] = (
+    remove_dead_code,
+    # After dead code, whose reads would count as uses.
+    remove_unused_results,
+    # Before any rule, since rules keep within a scope.
+    restore_scopes,
+)
+FUSION: tuple[Pass, ...] = (
+    # First, since these nodes hide formulas from the patterns. Quantized layers come
+    # before the rules that would rearrange their weights.
+    Sweep(
+        "identities", [quantized.RULES, identities.RULES, weights.RULES, channels.RULES]
+    ),
+    # Norms before layers, which give the new norm its weights.
+    Sweep(
+        "formulas",
+        [activations.RULES, norms.RULES, layers.RULES, attention.RULES, grids.RULES],
+    ),
+    # After the formulas, since shortening and sharing blur the spellings that they know.
+    Sweep("chains", [integers.RULES, numbers.RULES, layout.RULES, duplicates.RULES]),
+    # Last, since sweeps leave the nodes that they replace.
+    remove_dead_code,
+)
 
 
 def simplify(graph: Graph, *, fuse: bool) -> None:
-    remove_dead_code(graph)
-    remove_unused_results(graph)
-    restore_scopes(graph)
-    if not fuse:
-        return
-    rewriter = Rewriter(graph)
-    rewriter.sweep(quantized.RULES, identities.RULES, weights.RULES, channels.RULES)
-    rewriter.sweep(
-        activations.RULES, norms.RULES, layers.RULES, attention.RULES, grids.RULES
-    )
-    # Last, since shortening and sharing would blur the spellings that fusion knows.
-    rewriter.sweep(
-        integers.RULES,
-        numbers.RULES,
-        layout.RULES,
-        duplicates.rules(graph),
-    )
-    remove_dead_code(graph)
+    run_passes(graph, TIDYING + FUSION if fuse else TIDYING)

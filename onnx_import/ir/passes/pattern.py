@@ -12,7 +12,14 @@ import ml_dtypes
 
 from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary
-from onnx_import.ir.passes.rewrite import Kind, Replacement, Rewriter, Rules, kind_of
+from onnx_import.ir.passes.rewrite import (
+    Declined,
+    Kind,
+    Replacement,
+    Rewriter,
+    Rules,
+    kind_of,
+)
 
 _COMMUTATIVE = frozenset(["Add", "Mul", "Min", "Max", "And", "Or", "Equal"])
 
@@ -209,13 +216,19 @@ def fuses(
         def apply(root: Node, rewriter: Rewriter) -> Replacement:
             if not root.output.dtype.is_trainable:
                 return None
+            objection: Declined | None = None
             for found in pattern.match(root.output, {}):
                 parts = [key for key in found if isinstance(key, Node)]
-                if _is_closed(parts, root, rewriter):
+                try:
+                    _require_closed(parts, root, rewriter)
                     rewriter.origin = root.origin
                     rewriter.absorb(parts)
                     if (result := function(Match(parts, found), rewriter)) is not None:
                         return result
+                except Declined as reason:
+                    objection = reason  # another reading of the formula may still do
+            if objection:
+                raise objection
             return None
 
         return function
@@ -223,12 +236,11 @@ def fuses(
     return register
 
 
-def _is_closed(parts: list[Node], root: Node, rewriter: Rewriter) -> bool:
-    """Whether nothing else reads the values inside a match."""
+def _require_closed(parts: list[Node], root: Node, rewriter: Rewriter) -> None:
+    """Nothing else may read the values inside a match."""
     inside = Counter(value for part in parts for value in part.inputs)
-    return all(
-        rewriter.producer(output) and rewriter.reads[output] == inside[output]
-        for part in parts
-        if part is not root
-        for output in part.outputs
-    )
+    for output in (o for part in parts if part is not root for o in part.outputs):
+        if not rewriter.producer(output):
+            raise Declined(f"{output!r} comes from an outer graph")
+        if rewriter.reads[output] != inside[output]:
+            raise Declined(f"{output!r} is also read outside the formula")

@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from onnx_import.errors import InvalidModelError
+from onnx_import.errors import InvalidModelError, OnnxImportError, bug_in
 from onnx_import.ir.core.graph import Graph, Node, Value
 from onnx_import.ir.core.origin import Origin, Scope, common_scope
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.unary import Unary
-from onnx_import.ir.reader.build import MALFORMED
+
+_log = logging.getLogger(__name__)
 
 Kind: TypeAlias = str | type[Node]
 # A node that takes over the output, a value that equals the output, or None to decline.
 Replacement: TypeAlias = Node | Value | None
 
 
+class Declined(Exception):
+    """Why a rule leaves alone what looks like its case. The debug log shows it."""
+
+
 class Rule(NamedTuple):
+    name: str
     kinds: tuple[Kind, ...]
     apply: Callable[[Any, Rewriter], Replacement]
 
@@ -37,7 +45,8 @@ class Rules(list[Rule]):
         """Register `function(node, rewriter)` for these operator names and node types."""
 
         def register(function: Callable[..., Replacement]) -> Any:
-            self.append(Rule(kinds, function))
+            family = function.__module__.rpartition(".")[2]
+            self.append(Rule(f"{family}.{function.__name__}", kinds, function))
             return function
 
         return register
@@ -59,8 +68,13 @@ class Rewriter:
         self._nodes: dict[Node, None] = {}  # of the current graph, in order
         self._steps: list[Node] = []
         self.origin = Origin("")  # for what the current rule makes
+        self.seen: dict[object, Node] = {}  # for rules that compare with earlier nodes
 
     # What rules may ask and do
+
+    @functools.cached_property
+    def has_scopes(self) -> bool:
+        return any(node.origin.scope for node in self.graph.walk())
 
     def producer(self, value: Value) -> Node | None:
         """The node that computes `value`, unless it lies outside the current graph."""
@@ -83,9 +97,9 @@ class Rewriter:
 
     def add(self, node: Node, type: TensorType | None = None) -> Value:
         """Add a step before the replacement, of this type or the one that it infers."""
+        found = type or node.infer()
         if folded := node.fold():
             return folded
-        found = type or node.infer()
         assert isinstance(found, TensorType)
         self._steps.append(node.attach(self.origin, [Value(found)]))
         return node.output
@@ -134,15 +148,26 @@ class Rewriter:
             return ()
         for rule in self._rules_for(node):
             self.origin, self._steps = node.origin, []
-            try:
-                result = rule.apply(node, self)
-                if isinstance(result, Node):
-                    result = result.fold() or result
-            except (InvalidModelError, *MALFORMED):
-                continue  # sizes need not fit in a branch that never runs
-            if result is not None:
+            if (result := self._try(rule, node)) is not None:
+                _log.debug("%s replaced %s", rule.name, node.origin)
                 return self._replace(node, result)
         return ()
+
+    def _try(self, rule: Rule, node: Node) -> Replacement:
+        try:
+            result = rule.apply(node, self)
+            if isinstance(result, Node):
+                result.infer()
+                return result.fold() or result
+            return result
+        # Sizes need not fit in a branch that never runs.
+        except (Declined, InvalidModelError) as reason:
+            _log.debug("%s declined %s: %s", rule.name, node.origin, reason)
+            return None
+        except (OnnxImportError, OSError, MemoryError):
+            raise
+        except Exception as error:
+            raise bug_in(f"the rule {rule.name}, at {node.origin}", error) from error
 
     def _replace(self, node: Node, result: Node | Value) -> list[Node]:
         steps = self._steps

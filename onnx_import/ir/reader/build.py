@@ -11,7 +11,13 @@ from typing import Any
 import onnx
 from onnx import defs, helper
 
-from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedError
+from onnx_import.errors import (
+    InvalidModelError,
+    LimitError,
+    OnnxImportError,
+    UnsupportedError,
+    reporting_bugs,
+)
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Graph, MainGraph, Node, Reading, Value
 from onnx_import.ir.core.origin import Frame, Origin, Scope
@@ -32,8 +38,6 @@ from onnx_import.ir.reader.registry import (
 )
 from onnx_import.ir.reader.support import check_supported, opset_versions
 
-# What a builder raises when a malformed node breaks its assumptions.
-MALFORMED = (ArithmeticError, LookupError, ValueError)
 LOOKAHEAD = 100  # nodes that are built on trial after a branch
 
 
@@ -64,6 +68,13 @@ def _input(info: onnx.ValueInfoProto) -> Value:
     if type is None:
         raise InvalidModelError(f"input {info.name!r} has no type; export it with one")
     return Value(type, info.name)
+
+
+def _attribute(name: str, value: Any) -> onnx.AttributeProto:
+    is_empty = isinstance(value, list | tuple) and not value
+    return helper.make_attribute(
+        name, value, attr_type=onnx.AttributeProto.INTS if is_empty else None
+    )
 
 
 def _unsupported(op_type: str, opset: int) -> UnsupportedError:
@@ -125,11 +136,7 @@ class GraphBuilder:
             try:
                 outputs = self._build_node(proto, names, origin)
             except OnnxImportError as error:
-                raise error.at(origin.op_type, str(origin)) from None
-            except (*MALFORMED, TypeError) as error:
-                fault = InvalidModelError(f"{origin} is malformed: {error}")
-                fault.op_type = origin.op_type
-                raise fault from error
+                raise error.at(origin.op_type, str(origin)) from error.__cause__
             for name, value in itertools.zip_longest(names, outputs):
                 if name and value is not None:
                     value.name = value.name or name
@@ -184,14 +191,15 @@ class GraphBuilder:
         if not names:
             return []
         raw = RawNode(self, operator, origin, inputs, attributes, names)
-        built = operator.build(raw)
-        if unread := [a for a in attributes if a not in raw.read and a[:1] != "_"]:
-            raise UnsupportedError(f"attribute {unread[0]!r} is not supported")
-        if operator.refuses_surplus and any(inputs[raw.inputs_read :]):
-            raise UnsupportedError(f"only {raw.inputs_read} inputs are supported")
-        if isinstance(built, Node):
-            return self.add(built, origin, raw.onnx_types)
-        return [built] if isinstance(built, Value) else built
+        with reporting_bugs("the builder", operator.build):
+            built = operator.build(raw)
+            if unread := [a for a in attributes if a not in raw.read and a[:1] != "_"]:
+                raise UnsupportedError(f"attribute {unread[0]!r} is not supported")
+            if operator.refuses_surplus and any(inputs[raw.inputs_read :]):
+                raise UnsupportedError(f"only {raw.inputs_read} inputs are supported")
+            if isinstance(built, Node):
+                return self.add(built, origin, raw.onnx_types)
+            return [built] if isinstance(built, Value) else list(built)
 
     def add(
         self,
@@ -201,13 +209,10 @@ class GraphBuilder:
     ) -> Sequence[Value]:
         """Fold `node`, or give it typed outputs and append it."""
         try:
+            types = node.infer()
             if folded := node.fold():
                 return [folded]
-        except (InvalidModelError, *MALFORMED):
-            pass  # inference reports it, unless the node may never run
-        try:
-            types = node.infer()
-        except (InvalidModelError, *MALFORMED):
+        except InvalidModelError:
             if not self.may_not_run:
                 raise
             types = None if onnx_types else TensorType(node.inputs[0].dtype)
@@ -231,7 +236,7 @@ class GraphBuilder:
         """Add a standard operator with `count` outputs, at the newest opset."""
         opset = min(NEWEST_OPSETS[""], defs.onnx_opset_version())
         protos = {
-            name: helper.make_attribute(name, value)
+            name: _attribute(name, value)
             for name, value in attributes.items()
             if value is not None
         }
@@ -263,7 +268,8 @@ class GraphBuilder:
         child = self._child(body=proto, scope=origin.scope)
         child.define_initializers(proto)
         names = [info.name for info in proto.input]
-        if any(name not in child.values.maps[0] for name in names[len(inputs) :]):
+        unbound = set(names[len(inputs) :]) - child.values.maps[0].keys()
+        if unbound or len(names) < len(inputs):
             raise InvalidModelError(f"its subgraph must take {len(inputs)} inputs")
         for name, value in zip(names[: len(inputs)], inputs, strict=True):
             value.name = value.name or name
@@ -280,8 +286,10 @@ class GraphBuilder:
         trial.values.update((n, Value(t, n)) for n, t in zip(own.output, types))
         try:
             trial.build_nodes(following)
-        except OnnxImportError as error:
-            return error if isinstance(error, InvalidModelError) else None
+        except InvalidModelError as error:
+            return error
+        except (UnsupportedError, LimitError):
+            pass
         return None
 
     def expand(self, raw: RawNode) -> list[Value | None]:

@@ -21,6 +21,7 @@ from onnx_import.ir.core.types import (
 )
 
 MAX_SHOWN_ELEMENTS = 32
+_INDEX_TYPES = frozenset(["tensor(int32)", "tensor(int64)"])
 
 
 def read_dtype(number: int) -> DType:
@@ -157,8 +158,15 @@ def _parameters(schema: defs.OpSchema) -> list[tuple[str, str, frozenset[str], b
     ]
 
 
+def _may_have(dtype: DType, allowed: frozenset[str]) -> bool:
+    """Laxer than the schema, whose lists of number types grow with each version."""
+    if dtype is DType.STRING:
+        return "tensor(string)" in allowed
+    return dtype.is_integer or not allowed <= _INDEX_TYPES
+
+
 def check_operands(schema: defs.OpSchema, inputs: Sequence[Value | None]) -> None:
-    """Required inputs are there, and those that share a type parameter agree."""
+    """Required inputs are there, types are of the right kind, and shared ones agree."""
     parameters = _parameters(schema)
     if not schema.min_input <= len(inputs) <= schema.max_input:
         raise InvalidModelError(f"it cannot have {len(inputs)} inputs")
@@ -169,7 +177,7 @@ def check_operands(schema: defs.OpSchema, inputs: Sequence[Value | None]) -> Non
             if required:
                 raise InvalidModelError(f"its required input {name} is missing")
         elif variable and isinstance(value.type, TensorType):
-            if value.dtype is DType.STRING and "tensor(string)" not in allowed:
+            if not _may_have(value.dtype, allowed):
                 raise InvalidModelError(f"its input {name} cannot be {value!r}")
             first = bound.setdefault(variable, value)
             if first.dtype is not value.dtype:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import functools
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import onnx
@@ -22,6 +22,7 @@ from onnx_import.ir.load.places import place_of
 from onnx_import.ir.reader.infer import infer_outputs, read_dtype, read_type
 from onnx_import.ir.reader.provenance import Provenance
 
+T = TypeVar("T")
 _REQUIRED: Any = object()
 
 
@@ -175,6 +176,19 @@ class RawNode:
 
     def int(self, name: str, default: Any = _REQUIRED) -> builtins.int:
         return self._get(name, default, AttributeProto.INT)
+
+    def count(self, name: str, default: Any = _REQUIRED) -> builtins.int:
+        """A positive integer."""
+        found = self.int(name, default)
+        if found is not default and found < 1:
+            raise InvalidModelError(f"attribute {name} must be positive, not {found}")
+        return found
+
+    def numbered(self, name: str, choices: Sequence[T]) -> T:
+        """The choice that an integer attribute stands for."""
+        if (found := self.int(name)) not in range(len(choices)):
+            raise InvalidModelError(f"attribute {name} cannot be {found}")
+        return choices[found]
 
     def flag(self, name: str, default: bool = False) -> bool:
         return bool(self.int(name, default))

@@ -1,4 +1,4 @@
-"""A damaged model ends in code that compiles, or in one of our own errors."""
+"""A damaged model ends in code that compiles, or in a refusal."""
 
 import random
 
@@ -6,7 +6,12 @@ import numpy as np
 import pytest
 
 from onnx_import.convert import prepare, translate
-from onnx_import.errors import OnnxImportError
+from onnx_import.errors import (
+    InvalidModelError,
+    LimitError,
+    OptionError,
+    UnsupportedError,
+)
 from onnx_import.options import Options
 from tests.ir.load.models import dense, parse, with_functions
 from tests.ir.load.mutations import mutate_bytes, mutate_structure
@@ -90,7 +95,7 @@ def test_mutants_convert_or_are_refused(tmp_path, name, mutate):
         try:
             convert(path, EDITS.get(name, Options()) if seed % 2 else Options())
             converted += 1
-        except OnnxImportError:
+        except (InvalidModelError, UnsupportedError, LimitError, OptionError):
             pass
         except Exception as error:
             error.add_note(f"with seed {seed}")
@@ -100,5 +105,5 @@ def test_mutants_convert_or_are_refused(tmp_path, name, mutate):
 
 def test_a_parameter_of_the_wrong_rank_names_its_node():
     graph = 'g (float[2, 2] x) => (float[] y) { [it] y = Resize(x, "", scales) }'
-    with pytest.raises(OnnxImportError, match="'it'"):
+    with pytest.raises(InvalidModelError, match="'it'"):
         convert(parse(graph, scales=np.ones((2, 1), np.float32)), Options())

@@ -123,7 +123,7 @@ def attend_packed(
 
 def split_projection(raw: RawNode, packed: Value) -> ExplicitAttention:
     """The operands that lie side by side in a product with input 1."""
-    weight, heads = raw.input(1), raw.int("num_heads")
+    weight, heads = raw.input(1), raw.count("num_heads")
     widths = raw.ints("qkv_hidden_sizes", ()) or [fixed(weight.dim(1)) // 3] * 3
     query, key, value = (
         split_heads(raw, x, heads) for x in split_last(raw, packed, widths)
@@ -205,7 +205,7 @@ def separate_heads(
             x if x.rank == 4 else raw.op("Add", x, part)
             for x, part in zip(operands, parts)
         ]
-    heads = raw.int("num_heads")
+    heads = raw.count("num_heads")
     query, key, value = (
         x if x.rank == 4 else split_heads(raw, x, heads) for x in operands
     )

@@ -109,7 +109,7 @@ def _first_position(raw: RawNode, lengths: Value, new: Value) -> Value:
 
 
 def _grouped_heads(raw: RawNode) -> list[Value]:
-    heads = [raw.int("num_heads"), *[raw.int("kv_num_heads")] * 2]
+    heads = [raw.count("num_heads"), *[raw.count("kv_num_heads")] * 2]
     if heads[0] % heads[1]:
         raise InvalidModelError(f"{heads[0]} heads cannot share {heads[1]} keys")
     if raw.optional(1) is None:

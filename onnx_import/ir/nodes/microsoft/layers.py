@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.core.graph import Value, constant
+from onnx_import.ir.core.shapes import require_rank
 from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.nodes.microsoft.norms import DOMAIN, add_optional, with_layer_bias
 from onnx_import.ir.reader.raw import RawNode
@@ -81,7 +82,7 @@ def fused_conv(raw: RawNode) -> Value:
 
 @builder("NhwcConv", domain=DOMAIN)
 def nhwc_conv(raw: RawNode) -> Value:
-    weight = raw.input(1)
+    weight = require_rank(raw.input(1), 3)
     if weight.rank is None:
         raise UnsupportedError("the rank of its weight must be known")
     first, last = _channel_moves(weight.rank)
@@ -144,6 +145,7 @@ def _transposed(raw: RawNode, x: Value, side: str) -> Value:
         return x
     if x.rank is None:
         raise UnsupportedError(f"the rank of its transposed input {side} must be known")
+    require_rank(x, 2)
     perm = list(range(x.rank))
     if moves_batch:
         perm.insert(-1, perm.pop(0))

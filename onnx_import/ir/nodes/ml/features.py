@@ -7,6 +7,7 @@ import math
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import require_same_length
 from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml.encoders import ML, as_rows, read_variant
@@ -90,8 +91,9 @@ def array_feature_extractor(raw: RawNode) -> Value:
 
 @builder("FeatureVectorizer", domain=ML)
 def feature_vectorizer(raw: RawNode) -> Value:
-    parts = []
-    for x, width in zip(raw.variadic(), raw.ints("inputdimensions"), strict=True):
+    parts, widths = [], raw.ints("inputdimensions")
+    require_same_length(inputs=raw.variadic(), inputdimensions=widths)
+    for x, width in zip(raw.variadic(), widths):
         x = raw.op("Flatten", x) if (x.rank or 0) > 2 else as_rows(raw, x)
         x = to_float(raw, x)
         if x.dim(1) != width:  # a negative amount cuts off

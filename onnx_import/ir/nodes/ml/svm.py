@@ -61,6 +61,8 @@ def _kernel(raw: RawNode, x: Value, count: int) -> Value:
     """The kernel of each row with each of the `count` support vectors."""
     kind = raw.choice("kernel_type", "LINEAR", "POLY", "RBF", "SIGMOID")
     numbers = raw.floats("kernel_params", ()) or (0, 0, 0)
+    if len(numbers) < 3:
+        raise InvalidModelError("kernel_params must hold gamma, coef0 and degree")
     gamma, offset, degree = (constant(number, FLOAT) for number in numbers[:3])
     vectors = in_rows(raw.floats_data("support_vectors"), count)
     if kind == "RBF":

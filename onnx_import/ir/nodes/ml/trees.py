@@ -11,6 +11,7 @@ from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
 from onnx_import.ir.core.limits import MAX_SPARSE_BYTES
+from onnx_import.ir.core.shapes import require_same_length
 from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml import scores as scoring
@@ -54,6 +55,7 @@ class Votes(NamedTuple):
     weight: Array
 
     def table(self, targets: int, aggregate: str = "sum") -> Array:
+        require_same_length(leaves=self.leaf, targets=self.target, weights=self.weight)
         if ((self.target < 0) | (self.target >= targets)).any():
             raise InvalidModelError(f"a leaf's target is not one of {targets}")
         if self.leaves * targets * self.weight.itemsize > MAX_SPARSE_BYTES:
@@ -84,8 +86,14 @@ def _floats(raw: RawNode, name: str, dtype: DType) -> Array:
     return _list(raw, name).read().ravel().astype(dtype.numpy)
 
 
+def _require_one_each(raw: RawNode, count: int, lists: str) -> None:
+    for name in lists.split():
+        if not count or len(raw.ints(f"nodes_{name}", ())) != count:
+            raise InvalidModelError(f"nodes_{name} must have an entry for each node")
+
+
 def _nan_is_true(raw: RawNode, count: int) -> Array:
-    given = _ints(raw, "nodes_missing_value_tracks_true")
+    given = _ints(raw, "nodes_missing_value_tracks_true")[:count]
     return np.pad(given == 1, (0, count - len(given)))
 
 
@@ -103,6 +111,9 @@ def tree_ensemble(raw: RawNode) -> Value:
 
     weight, target = floats("leaf_weights"), _ints(raw, "leaf_targetids")
     leaves, mode = len(weight), raw.tensor("nodes_modes").read().ravel()
+    _require_one_each(
+        raw, len(mode), "featureids truenodeids falsenodeids trueleafs falseleafs"
+    )
     if_true, if_false = (
         _ints(raw, f"nodes_{side}nodeids")
         + leaves * (_ints(raw, f"nodes_{side}leafs") == 0)
@@ -122,16 +133,18 @@ def tree_ensemble(raw: RawNode) -> Value:
         members,
     )
     forest = build_forest(splits, _ints(raw, "tree_roots") + leaves, leaves)
-    aggregate = dict(enumerate(AGGREGATES.values()))[raw.int("aggregate_function")]
+    aggregate = raw.numbered("aggregate_function", list(AGGREGATES.values()))
     votes = Votes(leaves, np.arange(leaves), target, weight)
-    values = votes.table(raw.int("n_targets", int(target.max()) + 1), aggregate)
+    values = votes.table(
+        raw.int("n_targets", int(target.max(initial=0)) + 1), aggregate
+    )
     lists = Lists(raw.tensor("nodes_splits"), raw.tensor("leaf_weights"))
     scores = raw.add(
         TreeEnsemble(
             x=x, forest=forest, values=values, aggregate=aggregate, lists=lists
         )
     )
-    kind = dict(enumerate(scoring.TRANSFORMS))[raw.int("post_transform")]
+    kind = raw.numbered("post_transform", list(scoring.TRANSFORMS))
     return raw.op("CastLike", scoring.transformed(raw, scores, kind), raw.input(0))
 
 
@@ -140,7 +153,14 @@ def _read_node_lists(
 ) -> tuple[Forest, Votes, Array]:
     """The older form, with nodes named by tree and id. Also gives each leaf's tree."""
     codes = {mode.name: mode.value for mode in Mode} | {"LEAF": LEAF}
+    if unknown := set(raw.strings("nodes_modes")) - codes.keys():
+        raise InvalidModelError(f"{min(unknown)!r} is no mode of a node")
     mode = np.array([codes[name] for name in raw.strings("nodes_modes")])
+    _require_one_each(
+        raw, len(mode), "treeids nodeids featureids truenodeids falsenodeids"
+    )
+    values = _floats(raw, "nodes_values", dtype)
+    require_same_length(nodes_modes=mode, nodes_values=values)
     tree, ids = _ints(raw, "nodes_treeids"), _ints(raw, "nodes_nodeids")
     is_split, span = mode != LEAF, ids.max() + 1
     leaves = len(mode) - int(is_split.sum())
@@ -150,6 +170,7 @@ def _read_node_lists(
         raise InvalidModelError("two nodes of one tree have the same id")
 
     def find(trees: Array, nodes: Array) -> Array:
+        require_same_length(trees=trees, nodes=nodes)
         wanted = trees * span + nodes
         found = position[np.searchsorted(keys, wanted).clip(max=len(keys) - 1)]
         if (tree[found] != trees).any() or (ids[found] != nodes).any():
@@ -159,7 +180,7 @@ def _read_node_lists(
     splits = Splits(
         _ints(raw, "nodes_featureids")[is_split],
         mode[is_split],
-        _floats(raw, "nodes_values", dtype)[is_split],
+        values[is_split],
         find(tree[is_split], _ints(raw, "nodes_truenodeids")[is_split]),
         find(tree[is_split], _ints(raw, "nodes_falsenodeids")[is_split]),
         _nan_is_true(raw, len(mode))[is_split],

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
-from onnx_import.ir.core.shapes import length, requested_shape
+from onnx_import.ir.core.shapes import length, requested_shape, require_same_length
 from onnx_import.ir.core.sizes import Dim, exact_quotient, formula
 from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.padding import Pad
@@ -118,7 +118,8 @@ def center_crop_pad(raw: RawNode) -> Pad | Sequence[Value | None]:
     if x.rank is None or wanted is None:
         return raw.expand()
     axes = raw.ints("axes", ()) or range(x.rank)
-    growth = [new - x.dim(axis) for axis, new in zip(axes, wanted, strict=True)]
+    require_same_length(axes=axes, sizes=wanted)
+    growth = [new - x.dim(axis) for axis, new in zip(axes, wanted)]
     before = [formula("/", total, 2) for total in growth]
     after = [total - start for total, start in zip(growth, before)]
     return Pad(x=x, pads=constant(before + after), axes=constant(list(axes)))

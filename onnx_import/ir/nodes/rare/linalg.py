@@ -10,6 +10,7 @@ from onnx_import.ir.core import sizes
 from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.core.shapes import (
     broadcast_shapes,
+    require_same_length,
 )
 from onnx_import.ir.core.sizes import Dim
 from onnx_import.ir.core.types import TensorType, tensor_type
@@ -38,10 +39,13 @@ class Einsum(Node):
     def infer(self) -> TensorType:
         dtype, (terms, result) = self.operands[0].dtype, self.terms()
         found: dict[str, list[tuple[Dim, ...] | None]] = {".": [()]}
-        for term, operand in zip(terms, self.operands, strict=True):
+        require_same_length(terms=terms, operands=self.operands)
+        for term, operand in zip(terms, self.operands):
             for label, dims in _labelled_sizes(term, operand):
                 found.setdefault(label, []).append(dims)
         shapes = {label: broadcast_shapes(*dims) for label, dims in found.items()}
+        if not shapes.keys() >= set(result):
+            raise InvalidModelError("its result has a label that no operand has")
         if "." in result and shapes["."] is None:
             return TensorType(dtype)
         return tensor_type(dtype, [d for label in result for d in shapes[label] or ()])

@@ -53,7 +53,7 @@ def linear_attention(raw: RawNode) -> list[Value]:
     rules = ("linear", "gated", "delta", "gated_delta")
     rule = raw.choice("update_rule", *rules, default="gated_delta")
     decay = raw.input(4) if "gated" in rule else None
-    query_heads, key_heads = raw.int("q_num_heads"), raw.int("kv_num_heads")
+    query_heads, key_heads = raw.count("q_num_heads"), raw.count("kv_num_heads")
     heads = raw.int("v_num_heads", 0) or key_heads
     if max(heads, query_heads) % min(heads, query_heads):
         raise InvalidModelError(f"{query_heads} heads cannot share {heads} states")

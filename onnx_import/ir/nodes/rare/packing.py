@@ -99,7 +99,7 @@ def dequantize_packed(raw: RawNode) -> DecodeBlocks:
     elements, size = GGUF_BLOCKS[name]
     length = math.prod(shape) // elements * size
     if (
-        min(shape) < 0
+        min(shape, default=-1) < 0
         or shape[-1] % elements
         or x.static_shape not in (None, (length,))
     ):

@@ -94,6 +94,8 @@ class SequenceAt(Node):
     def fold(self) -> Value | None:
         source, position = self.sequence.producer, self.position.scalar
         if isinstance(source, SequenceConstruct) and position is not None:
+            if not -len(source.items) <= position < len(source.items):
+                raise InvalidModelError(f"{self.sequence!r} has no item {position}")
             return source.items[position]
         return None
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from onnx_import.errors import InvalidModelError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.shapes import require_rank
 from onnx_import.ir.core.sizes import Dim
 from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.size_list import single_size
@@ -31,6 +33,8 @@ class DFT(Node):
         if self.axis.scalar is not None:
             axis = x.axis(self.axis.scalar)
             shape = list(x.shape[:-1])
+            if axis == len(shape):
+                raise InvalidModelError("the last axis holds the complex parts")
             shape[axis] = self._output_length(x.shape[axis])
         return tensor_type(x.dtype, [*shape, parts])
 
@@ -73,7 +77,7 @@ class STFT(Node):
 
 @builder("STFT")
 def stft(raw: RawNode) -> STFT:
-    signal, window = raw.input(0), raw.optional(2)
+    signal, window = require_rank(raw.input(0), 2, 3), raw.optional(2)
     if signal.rank == 2:  # PyTorch's exporter leaves out the axis of complex parts
         signal = raw.op("Unsqueeze", signal, constant([2]))
     size = constant(window.dim(0)) if window else raw.optional(3)

@@ -9,7 +9,7 @@ import numpy as np
 from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
-from onnx_import.ir.core.shapes import broadcast_values
+from onnx_import.ir.core.shapes import broadcast_values, require_same_length
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.shared.regex import translate_pattern
 from onnx_import.ir.reader.raw import RawNode
@@ -125,7 +125,7 @@ def tf_idf_vectorizer(raw: RawNode) -> Value:
         for first in range(max(start, 0), min(stop, len(pool)), length)
     ]
     indices = raw.ints("ngram_indexes")
-    if min(indices) < 0 or len(grams) > len(indices):
+    if min(indices, default=-1) < 0 or len(grams) > len(indices):
         raise InvalidModelError("ngram_indexes must give each n-gram a column")
     lengths = range(raw.int("min_gram_length"), raw.int("max_gram_length") + 1)
     counter = CountNGrams(
@@ -140,6 +140,7 @@ def tf_idf_vectorizer(raw: RawNode) -> Value:
         counts = raw.op("Min", counts, constant(1, DType.FLOAT32))
     if mode == "TF" or set(weights) <= {1}:
         return counts
+    require_same_length(ngram_indexes=indices, weights=weights)
     by_column = np.ones(counter.width)
     by_column[list(indices)] = weights
     return raw.op("Mul", counts, constant(by_column, DType.FLOAT32))

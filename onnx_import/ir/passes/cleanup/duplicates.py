@@ -5,7 +5,7 @@ Equal nodes of different modules stay, so that repeated blocks remain alike.
 
 from __future__ import annotations
 
-from onnx_import.ir.core.graph import Graph, Node, Value
+from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.constants import Range
@@ -13,6 +13,8 @@ from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
 from onnx_import.ir.nodes.slicing import Concat, Gather, Slice
 from onnx_import.ir.nodes.unary import Unary
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
+
+RULES = Rules()
 
 _PURE = (
     *(Binary, Where, Unary, Cast, Range, Concat, Gather, Slice),
@@ -35,20 +37,13 @@ def _identity(field: object) -> object:
     return field.dtype, field.shape, field.known.tobytes()
 
 
-def rules(graph: Graph) -> Rules:
-    """Rules for one sweep: they remember the nodes that it has passed."""
-    found = Rules()
-    if not any(node.origin.scope for node in graph.walk()):
-        return found  # there is no telling where a block ends
-    seen: dict[object, Node] = {}
-
-    @found.on(*_PURE)
-    def duplicate(node: Node, rewriter: Rewriter) -> Replacement:
-        key = (type(node), node.origin.scope, _identity(tuple(node.fields().values())))
-        first = seen.get(key)
-        if first and rewriter.producer(first.output) and rewriter.reads[first.output]:
-            return first.output if first.output.shape == node.output.shape else None
-        seen[key] = node
-        return None
-
-    return found
+@RULES.on(*_PURE)
+def duplicate(node: Node, rewriter: Rewriter) -> Replacement:
+    if not rewriter.has_scopes:
+        return None  # there is no telling where a block ends
+    key = (type(node), node.origin.scope, _identity(tuple(node.fields().values())))
+    first = rewriter.seen.get(key)
+    if first and rewriter.producer(first.output) and rewriter.reads[first.output]:
+        return first.output if first.output.shape == node.output.shape else None
+    rewriter.seen[key] = node
+    return None

@@ -9,7 +9,7 @@ from onnx_import.ir.nodes.reduce import Reduce
 from onnx_import.ir.nodes.softmax import Softmax
 from onnx_import.ir.nodes.unary import Unary
 from onnx_import.ir.passes.pattern import Match, Pattern, Var, fuses, op, product
-from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
+from onnx_import.ir.passes.rewrite import Declined, Replacement, Rewriter, Rules
 
 RULES = Rules()
 
@@ -78,7 +78,7 @@ _total = op(Reduce, _exp, op="Sum", keepdims=True)
 def softmax(match: Match, rewriter: Rewriter) -> Replacement:
     first, second = (p.reduced_axes() for p in match.parts if isinstance(p, Reduce))
     if first is None or first != second or len(first) != 1:
-        return None
+        raise Declined("the maximum and the sum are not over one and the same axis")
     is_log = any(isinstance(part, Unary) and part.op == "Log" for part in match.parts)
     axis = -1 if first[0] + 1 == match.x.rank else first[0]
     return Softmax(x=match.x, axis=axis, op="LogSoftmax" if is_log else "Softmax")

@@ -26,7 +26,7 @@ from onnx_import.ir.passes.fuse.hidden_keys import with_hidden_keys_cleared
 from onnx_import.ir.passes.fuse.masks import Mask
 from onnx_import.ir.passes.fuse.scales import Factor, split_scaling
 from onnx_import.ir.passes.pattern import Match, Var, fuses, number_in, op
-from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
+from onnx_import.ir.passes.rewrite import Declined, Replacement, Rewriter, Rules
 
 RULES = Rules()
 
@@ -51,22 +51,23 @@ class _Scores:
 def attention(match: Match, rewriter: Rewriter) -> Replacement:
     value, rank = match.value, match.scores.rank
     if not rank or rank < 2 or 0 in (value.shape or ()):
-        return None
+        raise Declined(
+            "the scores are not known to be matrices, or the values are empty"
+        )
     scores = _read_scores(match.scores, rewriter)
     if scores is None:
-        return None
+        raise Declined("the scores are no scaled and masked product that only it reads")
     product = scores.product
     if any(
         x.rank != rank or x.dtype is not value.dtype for x in (*product.inputs, value)
     ):
-        return None
+        raise Declined("query, key and value differ in rank or type")
     rewriter.absorb(scores.steps)
     query = _unscaled(product.a, scores.factors, rewriter)
     key = _swapped(_unscaled(product.b, scores.factors, rewriter), rewriter)
     node = DotProductAttention(query=query, key=key, value=value)
-    scaled = _with_scale(node, scores.factors)
-    masked = scaled and _with_masks(scaled, scores, rewriter)
-    return masked and _with_groups(masked, rewriter)
+    masked = _with_masks(_with_scale(node, scores.factors), scores, rewriter)
+    return _with_groups(masked, rewriter)
 
 
 def _read_scores(value: Value, rewriter: Rewriter, depth: int = 0) -> _Scores | None:
@@ -139,17 +140,19 @@ def _is_own(value: Value, rewriter: Rewriter) -> bool:
 
 def _with_scale(
     node: DotProductAttention, factors: list[Factor]
-) -> DotProductAttention | None:
+) -> DotProductAttention:
     total: Factor | None = Factor()
     for factor in factors:
         total = total and total.times(factor)
     if total is None:
-        return None
+        raise Declined("its scales do not multiply to one moderate factor")
     dtype, size = node.query.dtype, node.query.dim(-1)
     rounding = 2 * float(ml_dtypes.finfo(dtype.numpy).eps)
     if total.power:
         is_head_size = total.size in (size, node.key.dim(-1))
-        return node if is_head_size and total[::2] == (1, -0.5) else None
+        if is_head_size and total.number == 1 and total.power == -0.5:
+            return node
+        raise Declined("its scale depends on a size, and is not the usual one")
     if isinstance(size, int):
         if math.isclose(total.number * math.sqrt(size), 1, rel_tol=rounding):
             return node
@@ -159,10 +162,10 @@ def _with_scale(
 
 def _with_masks(
     node: DotProductAttention, scores: _Scores, rewriter: Rewriter
-) -> DotProductAttention | None:
+) -> DotProductAttention:
     shape = scores.product.output.shape or ()
     if not all(_may_fit(mask.value, shape) for mask in scores.masks):
-        return None
+        raise Declined("a mask may be larger than the scores")
     masks, choices, is_causal = [], [], False
     for written in scores.masks:
         mask = written.plain(rewriter)
@@ -184,7 +187,9 @@ def _with_masks(
         if written.fill is not None:
             choices.append(mask)
     cleared = with_hidden_keys_cleared(node, choices, rewriter)
-    if cleared is None or not masks:
+    if cleared is None:
+        raise Declined("a key that only some queries see may hold NaN")
+    if not masks:
         return cleared
     if len(masks) == 1 and is_causal:
         return cleared.replace(causal=True)
@@ -192,7 +197,7 @@ def _with_masks(
     for mask in masks[1:]:
         total = total and _combined(total, mask, node.query, rewriter)
     if total is None or total.dtype not in (DType.BOOL, node.query.dtype):
-        return None
+        raise Declined("no operand of PyTorch's attention does what its masks do")
     # PyTorch's fast kernel takes masks of two or four axes.
     if (rank := total.rank or 0) < 2 or rank == 3 < len(shape):
         leading = constant(list(range(2 - rank if rank < 2 else 1)))

@@ -16,7 +16,7 @@ from onnx_import.ir.nodes.reshape import Rearrangement, Reshape, Squeeze, Transp
 from onnx_import.ir.passes.cleanup.views import new_symbols, reshaped, target_of
 from onnx_import.ir.passes.cleanup.weights import as_weight
 from onnx_import.ir.passes.pattern import operand_orders
-from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
+from onnx_import.ir.passes.rewrite import Declined, Replacement, Rewriter, Rules
 
 RULES = Rules()
 
@@ -71,7 +71,7 @@ def _weight_along(
     if result.shape is None:
         if not isinstance(layer, Linear):
             return None
-        outputs = layer.weight.dim(int(not layer.transposed))
+        outputs = layer.weight.dim(0 if layer.transposed else 1)
         return as_weight(operand, shape, rewriter) if shape == (outputs,) else None
     aligned = (1,) * (len(result.shape) - len(shape)) + shape
     wanted = tuple(dim if i in axes else 1 for i, dim in enumerate(result.shape))
@@ -95,9 +95,9 @@ def linear_between_reshapes(node: Reshape, rewriter: Rewriter) -> Replacement:
         return None
     # Flattening at the end of one block and in the next would make them differ.
     if flat.origin.scope != node.origin.scope:
-        return None
+        raise Declined("the two reshapes are in different modules")
     rewriter.origin = layer.origin
-    inputs = layer.weight.dim(int(layer.transposed))
+    inputs = layer.weight.dim(1 if layer.transposed else 0)
     return layer.replace(x=reshaped(flat.x, [*target[:-1], inputs], rewriter))
 
 
@@ -108,13 +108,13 @@ def conv_padding(node: Conv, rewriter: Rewriter) -> Replacement:
         return None
     amounts = pad.amounts() if pad.x.rank is not None else None
     if not amounts or min(amounts) < 2:
-        return None
+        raise Declined("the padding is not known to be on spatial axes only")
     if pad.fill and (pad.fill.known is None or pad.fill.scalar != 0):
-        return None
+        raise Declined("the padding is not zeros")
     before, after = list(window.before), list(window.after)
     for axis, (start, end) in amounts.items():
         if not (isinstance(start, int) and isinstance(end, int)) or min(start, end) < 0:
-            return None
+            raise Declined("the padding depends on a size, or crops")
         before[axis - 2] += start
         after[axis - 2] += end
     return node.replace(x=pad.x, window=window.with_pads(before, after))
@@ -145,8 +145,9 @@ def conv_with_unit_axis(node: Squeeze, rewriter: Rewriter) -> Replacement:
     weight = as_weight(conv.weight, shape[:axis] + shape[axis + 1 :], rewriter)
     if weight is None:
         return None
+    other = 1 if axis == 2 else 0  # of the window's two axes
     kept: dict[str, Any] = {
-        name: (getattr(window, name)[3 - axis],)
+        name: (getattr(window, name)[other],)
         for name in ("kernel", "strides", "dilations", "before", "after")
     }
     x = rewriter.add(Squeeze(x=conv.x, axes=constant([axis])))

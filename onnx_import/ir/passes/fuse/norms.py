@@ -21,7 +21,7 @@ from onnx_import.ir.nodes.reduce import Reduce
 from onnx_import.ir.nodes.reshape import Reshape, Transpose, Unsqueeze
 from onnx_import.ir.passes.cleanup.identities import restores_axes
 from onnx_import.ir.passes.pattern import Match, Number, Pattern, Var, fuses, op
-from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
+from onnx_import.ir.passes.rewrite import Declined, Replacement, Rewriter, Rules
 from onnx_import.ir.reader.raw import shortest
 
 RULES = Rules()
@@ -82,13 +82,14 @@ def _common_axes(match: Match) -> tuple[int, ...] | None:
 
 def _norm(kind: type[TrailingNorm], match: Match, rewriter: Rewriter) -> Replacement:
     value, axes, epsilon = match.x, _common_axes(match), match.epsilon
-    if not axes or not 0 <= epsilon < math.inf:
-        return None
+    if not axes:
+        raise Declined("its statistics are not known to be over the same axes")
+    if not 0 <= epsilon < math.inf:
+        raise Declined(f"its epsilon is {epsilon}")
     end = 0 if value.rank is None else value.rank
     is_trailing = axes == tuple(range(end - len(axes), end))
-    # Over several other axes, it is an instance or batch norm and no layer norm.
     if not is_trailing and (len(axes) > 1 or value.rank is None):
-        return None
+        raise Declined("over such axes it is an instance or batch norm")
     if value.dtype is not DType.FLOAT64:
         epsilon = shortest(epsilon)
     perm = (*(axis for axis in range(end) if axis not in axes), *axes)
@@ -129,18 +130,18 @@ _by_groups = Var("normalized", op(InstanceNorm, op(Reshape, x)))
 def group_norm(match: Match, rewriter: Rewriter) -> Replacement:
     norm, shape = match.normalized.producer, match.x.shape
     if shape is None or len(shape) < 2 or norm.x.rank is None or norm.x.rank < 3:
-        return None
+        raise Declined("its input is not known to have channels")
     channels, (batch, groups) = shape[1], norm.x.shape[:2]
     if not (isinstance(channels, int) and isinstance(groups, int) and groups):
-        return None
+        raise Declined("the number of channels or groups is not fixed")
     if channels % groups or batch != shape[0]:
-        return None
+        raise Declined("the first Reshape does not split the channels into groups")
     if channels == groups and norm.may_be_single:
-        return None
+        raise Declined("a group may hold a single element, which PyTorch refuses")
     if match.result.producer.shape.dims != list(shape):
-        return None
+        raise Declined("the second Reshape does not restore the shape")
     if not (_is_placeholder(norm.scale, 1) and _is_placeholder(norm.bias, 0)):
-        return None
+        raise Declined("the groups have weights of their own")
     return GroupNorm(x=match.x, groups=groups, epsilon=norm.epsilon)
 
 

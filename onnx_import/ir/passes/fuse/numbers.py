@@ -12,18 +12,19 @@ from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.fused import Term, WithNumber
 from onnx_import.ir.nodes.reshape import Rearrangement
 from onnx_import.ir.nodes.unary import Unary
+from onnx_import.ir.passes.pattern import operand_orders
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 
 RULES = Rules()
 
 MAX_DEPTH = 8
+_OPERATORS = {"Mul": "*", "Div": "/"}
 _EXPONENTS = {"Sqrt": 0.5, "Rsqrt": -0.5}
 
 
 @RULES.on("Add", "Sub", "Mul", "Div")
 def number_operand(node: Binary, rewriter: Rewriter) -> Replacement:
-    orders = [(node.a, node.b), (node.b, node.a)][: 1 + (node.op in ("Add", "Mul"))]
-    for x, other in orders:
+    for x, other in operand_orders(node):
         if other.data or x.rank is None or (other.rank or 0) > x.rank:
             continue
         sizes: list[Value] = []
@@ -73,7 +74,7 @@ def _term(value: Value, sizes: list[Value], depth: int) -> Term | None:
         case Binary(op="Pow") if node.b.scalar in _EXPONENTS.values():
             op, operands, exponent = "**", [node.a], node.b.scalar
         case Binary(op="Mul" | "Div"):
-            op, operands, exponent = "*/"[node.op == "Div"], [node.a, node.b], 0
+            op, operands, exponent = _OPERATORS[node.op], [node.a, node.b], 0
         case _:
             return None
     terms = [found for v in operands if (found := _term(v, sizes, depth - 1))]
