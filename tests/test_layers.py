@@ -15,6 +15,7 @@ LAYERS = """
     errors options
     ir ir.core ir.load ir.reader
     ir.nodes.shared ir.nodes ir.nodes.rare ir.nodes.ml ir.nodes.microsoft
+    ir.nodes.exporters
     ir.analysis
     ir.passes.rewrite ir.passes.pattern ir.passes.pipeline
     ir.passes.cleanup ir.passes.fuse ir.passes
@@ -22,6 +23,7 @@ LAYERS = """
     codegen codegen.python codegen.dtypes codegen.shapes codegen.lower codegen.state
     codegen.naming codegen.runtime codegen.context codegen.protocol
     codegen.ops.shared codegen.ops codegen.ops.rare codegen.ops.ml codegen.ops.microsoft
+    codegen.ops.exporters
     codegen.hierarchy.dataflow codegen.hierarchy.discover codegen.hierarchy
     codegen.classes codegen.printing codegen.translation codegen.program
     output plugin convert

@@ -64,26 +64,6 @@ def full_match(x: np.ndarray, pattern: str, device: torch.device) -> Tensor:
     return torch.tensor(found, dtype=torch.bool, device=device).reshape(x.shape)
 
 
-def tokenize(
-    x: np.ndarray,
-    pad: str,
-    pattern: str = "",
-    separators: Sequence[str] = (),
-    min_length: int = 1,
-    mark: bool = False,
-) -> np.ndarray:
-    """The matches of `pattern` in each string, or what lies between `separators`."""
-    rows = []
-    for text in x.flat:
-        tokens = re.findall(pattern, text) if pattern else [text]
-        for separator in separators:
-            tokens = [part for token in tokens for part in re.split(separator, token)]
-        rows.append([token for token in tokens if len(token) >= min_length])
-    if mark and any(rows):
-        rows = [["\x02", *row, "\x03"] for row in rows]
-    return padded_rows(rows, x.shape, pad)
-
-
 class NGramCounter(nn.Module):
     """Counts known n-grams along the last axis, skipping up to `max_skip` items.
 

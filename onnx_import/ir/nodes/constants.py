@@ -26,7 +26,10 @@ def constant_node(raw: RawNode) -> Value:
     if len(forms) != 1:
         raise InvalidModelError("it needs exactly one value attribute")
     form = forms[0]
-    if form in ("value", "sparse_value"):
+    if form == "value" and (text := raw.attributes[form]).type == text.STRING:
+        # PyTorch's exporter writes this for the arguments of ATen nodes.
+        data = TensorData.of(np.array(raw.string(form), object))
+    elif form in ("value", "sparse_value"):
         data = raw.tensor(form)
     else:
         read, dtype = {

@@ -227,11 +227,14 @@ def lp_norm(raw: RawNode) -> LpNorm:
 
 @builder("MeanVarianceNormalization")
 def mean_variance_norm(raw: RawNode) -> Value:
-    x = raw.input(0)
+    """Limits: before opset 9 the statistics span the batch too, as in onnxruntime."""
+    x, axes = raw.input(0), raw.ints("axes")
+    if raw.flag("across_channels") and not raw.has("axes"):
+        axes = (0, 1, 2, 3)
     wide = raw.op("Cast", x, to=DType.FLOAT32) if x.dtype.bits < 32 else x
-    mean, variance = _moments(raw, wide, constant(raw.ints("axes")))
+    mean, variance = _moments(raw, wide, constant(axes))
     epsilon = constant(raw.float("epsilon", 1e-9), wide.dtype)
-    deviation = raw.op("Add", raw.op("Sqrt", variance), epsilon)
-    return raw.op(
-        "Cast", raw.op("Div", raw.op("Sub", wide, mean), deviation), to=x.dtype
-    )
+    y = raw.op("Sub", wide, mean)
+    if raw.int("normalize_variance", 1) == 1:
+        y = raw.op("Div", y, raw.op("Add", raw.op("Sqrt", variance), epsilon))
+    return raw.op("Cast", y, to=x.dtype)

@@ -211,6 +211,13 @@ class RawNode:
         found = self._get(name, default, AttributeProto.INTS)
         return found if found is default else tuple(found)
 
+    def int_or_ints(self, name: str) -> tuple[builtins.int, ...]:
+        """For operators without a schema, whose exporters write either."""
+        found = self._get(name, _REQUIRED, AttributeProto.INTS, AttributeProto.INT)
+        if found == []:
+            raise InvalidModelError(f"attribute {name} is empty")
+        return tuple(found) if isinstance(found, list) else (found,)
+
     def floats(self, name: str, default: Any = _REQUIRED) -> tuple[builtins.float, ...]:
         """Exact float32 values, unlike `float`: tables can be long."""
         found = self._get(name, default, AttributeProto.FLOATS)

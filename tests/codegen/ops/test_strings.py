@@ -39,6 +39,7 @@ def tokenizer(name, attributes):
         inputs=[{"x": [*"aabcbb"]}, {"x": []}],
     ),
     tokenizer("tokenize", 'mark=1, mincharnum=2, tokenexp="[a-z]+"'),
+    tokenizer("longest_token", 'mark=0, mincharnum=1, tokenexp="t|t[a-z]+|,"'),
 )
 def test_strings(case, snapshot):
     check(case, snapshot)
@@ -91,3 +92,22 @@ def test_patterns_mean_what_re2_says(pattern):
 def test_other_patterns_are_refused(pattern):
     with pytest.raises(UnsupportedError, match="pattern"):
         source_of(matcher(pattern))
+
+
+@pytest.mark.parametrize("min_length", [1, 3])
+@pytest.mark.parametrize("role", ["tokenexp", "separators"])
+@pytest.mark.parametrize(
+    "pattern",
+    r"""[ab]+|[0-9]+ a|ab|abb a?(ab)?b?1 a+? (?i)A|a1+ a\b|a.|ab$ ^a|b1? ..1* (a|ab)(1|b1b)
+    [ab]+(-[ab]+)* a\B""".split(),
+)
+def test_tokens_are_the_longest_matches(pattern, role, min_length):
+    model = tokenizer("", f"mark=0, mincharnum={min_length}").proto()
+    setting = pattern if role == "tokenexp" else [pattern]
+    model.graph.node[0].attribute.append(helper.make_attribute(role, setting))
+    texts = [*map("".join, itertools.product("ab1-", repeat=5)), "é ab\nab"]
+    assert_matches(model, [{"x": np.array(texts, object)}])
+
+
+def test_a_token_pattern_may_match_nothing():
+    check(tokenizer("", 'mark=0, mincharnum=1, tokenexp="[a-z]*"'))

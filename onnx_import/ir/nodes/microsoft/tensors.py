@@ -61,3 +61,17 @@ def trilu(raw: RawNode) -> Value:
 def expand_dims(raw: RawNode) -> Value:
     axes = raw.op("Reshape", raw.input(1), constant([1]))
     return raw.op("Unsqueeze", raw.input(0), raw.op("Cast", axes, to=DType.INT64))
+
+
+@builder("MatMulInteger16", domain=DOMAIN)
+def matmul_integer_16(raw: RawNode) -> Value:
+    a, b = raw.input(0), raw.input(1)
+    is_unsigned = a.dtype.is_unsigned and b.dtype.is_unsigned
+    y = raw.op("MatMul", *(raw.op("Cast", x, to=DType.INT32) for x in (a, b)))
+    return raw.op("Cast", y, to=DType.UINT32) if is_unsigned else y
+
+
+@builder("MemcpyFromHost", "MemcpyToHost")
+def memcpy(raw: RawNode) -> Value:
+    """Files that were optimized for a GPU hold these."""
+    return raw.op("Identity", raw.input(0))

@@ -41,13 +41,15 @@ def translate_pattern(pattern: str) -> Pattern:
     """The Python pattern with the same meaning, or an UnsupportedError."""
     flags = re.match(r"(\(\?[ims]+\))?", pattern)
     assert flags is not None
-    parts, repeats = [flags[0]], []
+    parts, repeats = [], []
     try:
         for token in _TOKEN.finditer(pattern, flags.end()):
             parts.append(_translate(token, multiline="m" in flags[0]))
             if token.lastgroup == "repeat":
                 repeats.append(token[0])
         re.compile(text := "".join(parts))
+        if flags[0]:  # as a group, so that it can be a part of a larger pattern
+            text = f"{flags[0][:-1]}:{text})"
     except (re.error, ValueError, LookupError, OverflowError, RecursionError):
         raise UnsupportedError(
             f"the pattern {pattern!r} has no equivalent in Python's re"

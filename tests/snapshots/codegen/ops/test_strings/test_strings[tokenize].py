@@ -9,10 +9,14 @@ Outputs:
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from torch import nn
+
+
+def first_match(pattern: str, text: str, start: int) -> re.Match[str] | None:
+    return re.compile(pattern).search(text, start)
 
 
 def padded_rows(rows: list[list[str]], shape: Sequence[int], pad: str) -> np.ndarray:
@@ -29,13 +33,28 @@ def tokenize(
     separators: Sequence[str] = (),
     min_length: int = 1,
     mark: bool = False,
+    search: Callable[[str, str, int], re.Match[str] | None] = first_match,
 ) -> np.ndarray:
     """The matches of `pattern` in each string, or what lies between `separators`."""
+
+    def find(text: str) -> Iterator[str]:
+        start = 0
+        while start < len(text) and (match := search(pattern, text, start)):
+            yield match[0]
+            start = match.end() if len(match[0]) >= min_length else match.start() + 1
+
+    def split(text: str, separator: str) -> Iterator[str]:
+        start = 0
+        while start < len(text) and (match := search(separator, text, start)):
+            yield text[start : match.start()]
+            start = max(match.end(), match.start() + 1)
+        yield text[start:]
+
     rows = []
     for text in x.flat:
-        tokens = re.findall(pattern, text) if pattern else [text]
+        tokens = list(find(text)) if pattern else [text]
         for separator in separators:
-            tokens = [part for token in tokens for part in re.split(separator, token)]
+            tokens = [part for token in tokens for part in split(token, separator)]
         rows.append([token for token in tokens if len(token) >= min_length])
     if mark and any(rows):
         rows = [["\x02", *row, "\x03"] for row in rows]

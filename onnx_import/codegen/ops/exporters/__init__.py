@@ -1,0 +1,1 @@
+"""Emitters for the nodes of ir/nodes/exporters."""

@@ -1,0 +1,1 @@
+"""Operators that exporters write for runtimes other than onnxruntime."""

@@ -1,0 +1,25 @@
+# Nodes: AtenCall
+"""PyTorch version of an ONNX model (opset 9).
+
+Inputs:
+    ids: int64 [5]
+    offsets: int64 [3]
+
+Outputs:
+    y: float32 [2, 6]
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(nn.init.normal_(torch.empty(6, 6), std=0.02))
+
+    def forward(self, ids: Tensor, offsets: Tensor) -> Tensor:
+        values, _, _, _ = torch.embedding_bag(
+            self.weight, ids, offsets, mode=1, include_last_offset=True
+        )
+        return values.clone()

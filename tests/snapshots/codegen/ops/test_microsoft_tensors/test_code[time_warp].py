@@ -1,0 +1,41 @@
+# Nodes: TimeWarp
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [R, C]
+
+Outputs:
+    y: int32 [2, ?]
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+
+def dynamic_time_warping(costs: Tensor) -> Tensor:
+    """The rows and the columns of the cheapest path between two corners of a matrix."""
+    rows, columns = costs.shape[-2:]
+    matrix = costs.float().numpy(force=True).reshape(rows, columns)
+    totals = np.full((rows + 1, columns + 1), np.inf, dtype=np.float32)
+    totals[0, 0] = 0
+    moves = np.zeros((rows, columns), dtype=np.int8)
+    for diagonal in range(rows + columns - 1):
+        i = np.arange(max(0, diagonal - columns + 1), min(rows, diagonal + 1))
+        j = diagonal - i
+        both, up, left = totals[i, j], totals[i, j + 1], totals[i + 1, j]
+        # As in Whisper, any tie goes to the left.
+        wins = [(both < up) & (both < left), (up < both) & (up < left)]
+        moves[i, j] = np.select(wins, [0, 1], 2)
+        totals[i + 1, j + 1] = np.select(wins, [both, up], left) + matrix[i, j]
+    path, row, column = [], rows - 1, columns - 1
+    while row >= 0 and column >= 0:
+        path.append((row, column))
+        down, across = [(1, 1), (1, 0), (0, 1)][moves[row, column]]
+        row, column = row - down, column - across
+    return costs.new_tensor(path[::-1], dtype=torch.int32).reshape(-1, 2).T
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return dynamic_time_warping(x)

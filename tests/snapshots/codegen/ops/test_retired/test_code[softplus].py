@@ -1,0 +1,17 @@
+# Nodes: Binary Unary
+"""PyTorch version of an ONNX model (opset 8).
+
+Inputs:
+    x: float32 [N, 3, H, 7]
+
+Outputs:
+    y: float32 [N, 3, H, 7]
+"""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return 2.0 * F.softplus(-50.0 * x)
