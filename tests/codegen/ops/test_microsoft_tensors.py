@@ -66,8 +66,6 @@ WORDS = ["", "a", "ab", "abc", "abcd", "Straße und Weg"]
     crop_and_resize("crop_and_resize", [4, 5]),
     case("matmul_16", "int16[N,3] a, int16[3,4] b", "MatMulInteger16(a, b)"),
     ban("ban_repeats", 3),
-    case("time_warp", "float[R,C] x", "DynamicTimeWarping(x)"),
-    case("unfold", "float[2,N,3] x", "UnfoldTensor<dim=1, size=2, step=3>(x)"),
     hashing("hash", "string", "<positive=0, seed=-7>", inputs=[{"x": WORDS}]),
 )
 def test_code(case, snapshot):
@@ -91,12 +89,6 @@ def test_code(case, snapshot):
     ),
     ban("unigrams", 1),
     ban("bigrams", 2),
-    case(
-        "ties",
-        "float[1,6,9] x",
-        "DynamicTimeWarping(x)",
-        inputs=[{"x": RNG.integers(0, 2, (1, 6, 9))} for _ in range(10)],
-    ),
 )
 def test_values(case):
     check(case)

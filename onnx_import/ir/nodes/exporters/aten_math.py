@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from onnx_import.errors import UnsupportedError
+from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value, constant
 from onnx_import.ir.core.shapes import broadcast_values
 from onnx_import.ir.core.types import TensorType, tensor_type
 from onnx_import.ir.nodes.exporters.aten import AtenCall, Call, function
-from onnx_import.ir.nodes.microsoft.transcripts import Unfold
+from onnx_import.ir.nodes.microsoft.alignment import SlidingWindows
 
 
 def _like(x: Value, dtype: DType | None = None) -> TensorType:
@@ -99,9 +99,12 @@ def roll(call: Call) -> AtenCall:
 
 
 @function("unfold")
-def unfold(call: Call) -> Unfold:
+def unfold(call: Call) -> SlidingWindows:
     x, axis = call.tensor(), call.integer("dimension")
-    return Unfold(x=x, axis=axis, size=call.integer("size"), step=call.integer("step"))
+    size, step = call.integer("size"), call.integer("step")
+    if min(size, step) < 1:
+        raise InvalidModelError("size and step must be positive")
+    return SlidingWindows(x=x, axis=axis, size=size, step=step)
 
 
 @function("channel_shuffle")

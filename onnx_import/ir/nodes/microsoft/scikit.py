@@ -8,17 +8,10 @@ from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.core.types import TensorType
-from onnx_import.ir.nodes.ml.svm import Distance
 from onnx_import.ir.nodes.rare.strings import text_input, with_last_axis
 from onnx_import.ir.nodes.shared.regex import translate_pattern
 from onnx_import.ir.reader.raw import RawNode
 from onnx_import.ir.reader.registry import builder
-
-
-@builder("CDist", domain="com.microsoft")
-def cdist(raw: RawNode) -> Distance:
-    metric = raw.choice("metric", "sqeuclidean", "euclidean", default="sqeuclidean")
-    return Distance(a=raw.input(0), b=raw.input(1), squared=metric == "sqeuclidean")
 
 
 class Tokenize(Node):
