@@ -191,6 +191,7 @@ def without_loading(source):
     source = re.sub(r"class SkipInit\(.*?\n\n\n", "", source, flags=re.DOTALL)
     unused = ["Path", "safe_open", "TorchFunctionMode"]
     if len(re.findall(r"\bAny\b", source)) == 1:
+        source = source.replace("from typing import Any, ", "from typing import ")
         unused.append("Any")
     source = re.sub(rf"from \S+ import ({'|'.join(unused)})\n", "", source)
     if not re.search(r"(?<!import )(?<![\w.])torch\.", source):

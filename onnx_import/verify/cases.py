@@ -22,7 +22,7 @@ from onnx_import.verify.variations import varied
 
 _RANDOM = {
     *("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"),
-    *("Multinomial", "Bernoulli"),
+    *("Multinomial", "Bernoulli", "Sampling"),
 }
 _MOST_NOISE_SETTINGS = 4
 _MOST_DULL_RUNS = 4
