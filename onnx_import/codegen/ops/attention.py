@@ -12,6 +12,8 @@ from onnx_import.ir.nodes.attention import AttentionMask, ExplicitAttention, Rot
 @implements(AttentionMask)
 def attention_mask(node: AttentionMask, ctx: Context) -> Expr:
     offset = node.offset
+    ctx.suggest(offset, "offset")
+    ctx.suggest(node.lengths, "lengths")
     return ctx.helper("visible_keys")(
         ctx.tensor(node.query),
         ctx.tensor(node.key),

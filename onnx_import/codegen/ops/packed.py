@@ -18,33 +18,37 @@ from onnx_import.ir.nodes.shared.stored import Stored
 def packed_weight(node: PackedMatrix, ctx: Context) -> Expr:
     codes, source = node.codes
     kind = "PackedFloat4Weight" if codes.dtype.is_float else "PackedWeight"
-    return named_after(source, _layer(node, kind, codes.shape, "weight", ctx))()
+    return named_after(source, packed_layer(node, kind, codes.shape, "weight", ctx))()
 
 
 @implements(PackedLinear)
 def packed_linear(node: PackedLinear, ctx: Context) -> Expr:
     sizes = node.codes.data.shape[::-1]
-    layer = _layer(node, "PackedLinear", sizes, "linear", ctx)
+    layer = packed_layer(
+        node, "PackedLinear", sizes, "linear", ctx, stored_bias(node.bias)
+    )
     return layer(ctx.tensor(node.x))
 
 
 @implements(PackedEmbedding)
 def packed_embedding(node: PackedEmbedding, ctx: Context) -> Expr:
-    layer = _layer(node, "PackedEmbedding", node.codes.data.shape, "embedding", ctx)
+    layer = packed_layer(
+        node, "PackedEmbedding", node.codes.data.shape, "embedding", ctx
+    )
     return layer(ctx.tensor(node.indices))
 
 
-def _layer(
+def packed_layer(
     node: PackedMatrix,
     kind: str,
     sizes: tuple[int, ...],
     hint: str,
     ctx: Context,
+    bias: Stored | None = None,
 ) -> Expr:
     """A subclass of the runtime's PackedMatrix."""
     zero_point, (rows, blocks) = node.zero_point, node.scale.data.shape
-    is_linear = isinstance(node, PackedLinear)
-    bias = node.bias if isinstance(node, PackedLinear) else None
+    is_linear = kind.endswith("Linear")
     init = ctx.helper(kind)(
         *sizes,
         bits=node.bits,
@@ -61,7 +65,7 @@ def _layer(
         hint,
         node.scale.data.dtype,
         ctx,
-        bias=stored_bias(bias),
+        bias=bias,
         packed=_in_planes(node.codes, node.bits, blocks * node.block_size),
         scale=scale,
         zero_point=zero_point,

@@ -36,6 +36,32 @@ def visible_keys(
     return mask.where(visible, hidden)
 
 
+def visible_blocks(
+    query: Tensor,
+    visible: Tensor,
+    start: Tensor,
+    row_starts: Tensor,
+    columns: Tensor,
+    block_size: int,
+) -> Tensor:
+    """Narrow a mask to sparse layouts of blocks, which the heads take in turn.
+
+    Each layout lists its blocks' columns, and where in that list each row starts.
+    """
+    (layouts, bounds), device = row_starts.shape, query.device
+    entries = torch.arange(columns.shape[1], device=device).repeat(layouts, 1)
+    # Entries that only pad the list land in a row after the last.
+    rows = torch.searchsorted(row_starts.long(), entries, right=True) - 1
+    blocks = visible.new_zeros(layouts, bounds * bounds)
+    blocks = blocks.scatter(1, rows * bounds + columns.clamp(min=0), True)
+    heads = torch.arange(query.shape[1], device=device)[:, None, None]
+    steps = torch.arange(query.shape[2], device=device)[:, None]
+    row = (start[:, None, None, None] + steps) // block_size
+    column = torch.arange(visible.shape[3], device=device) // block_size
+    index = row * bounds + column.clamp(max=bounds - 1)
+    return visible & blocks[heads % layouts, index]
+
+
 def explicit_attention(
     query: Tensor,
     key: Tensor,
@@ -84,6 +110,20 @@ def rotate_pairs(
     return torch.cat([a * cos - b * sin, a * sin + b * cos, rest], dim=-1)
 
 
+def mix_sections(
+    angles: Tensor, sections: tuple[int, int, int], interleaved: bool = False
+) -> Tensor:
+    """Join the angles for time, height and width, with a section from each."""
+    if not interleaved:
+        parts = angles.split(list(sections), dim=-1)
+        return torch.cat([part[axis] for axis, part in enumerate(parts)], dim=-1)
+    mixed = angles[0].clone()
+    for axis in (1, 2):
+        columns = slice(axis, 3 * sections[axis], 3)
+        mixed[..., columns] = angles[axis, ..., columns]
+    return mixed
+
+
 def padding_bias(mask: Tensor, key: Tensor, fill: float = -10000.0) -> Tensor:
     """An additive attention mask that holds `fill` for padding.
 
@@ -117,6 +157,11 @@ def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
     rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
     index = start + rows[: new.shape[2]]
     return cache.where(rows < start, 0).scatter(2, index.expand_as(new), new)
+
+
+def l2_norm(x: Tensor, eps: float = 1e-12) -> Tensor:
+    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    return (wide * (wide.square().sum(-1, keepdim=True) + eps).rsqrt()).to(x.dtype)
 
 
 def linear_attention(

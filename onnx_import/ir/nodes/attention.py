@@ -173,16 +173,19 @@ def flex_attention(raw: RawNode) -> Sequence[Value | None]:
     )
 
 
+def table_rows(raw: RawNode, table: Value, positions: Value | None) -> Value:
+    """The cosines or sines at these positions."""
+    if table.role is Role.UNKNOWN:  # fine-tuning must leave the angles alone
+        table.role = Role.BUFFER
+    return table if positions is None else raw.op("Gather", table, positions)
+
+
 def rotation_angles(
     raw: RawNode, caches: Sequence[Value], positions: Value | None
 ) -> list[Value]:
     """The rows of the cosine and sine tables, with an axis for the heads."""
-    for cache in caches:
-        if cache.role is Role.UNKNOWN:  # fine-tuning must leave the angles alone
-            cache.role = Role.BUFFER
-    if positions is not None:
-        caches = [raw.op("Gather", cache, positions) for cache in caches]
-    return [raw.op("Unsqueeze", cache, constant([-3])) for cache in caches]
+    rows = [table_rows(raw, cache, positions) for cache in caches]
+    return [raw.op("Unsqueeze", angles, constant([-3])) for angles in rows]
 
 
 def rotate(

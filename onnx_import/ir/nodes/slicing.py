@@ -236,7 +236,12 @@ def gather(raw: RawNode) -> Gather:
 
 
 def slice_axis(
-    raw: RawNode, x: Value, axis: int, start: Dim, stop: Dim | None = None
+    raw: RawNode,
+    x: Value,
+    axis: int,
+    start: Dim,
+    stop: Dim | None = None,
+    step: int = 1,
 ) -> Value:
-    bounds = start, np.iinfo(np.int64).max if stop is None else stop, axis
+    bounds = start, np.iinfo(np.int64).max if stop is None else stop, axis, step
     return raw.op("Slice", x, *(constant([bound]) for bound in bounds))

@@ -10,6 +10,8 @@ from onnx_import.ir.nodes.rare.linear_attention import LinearAttention
 
 @implements(LinearAttention)
 def linear_attention(node: LinearAttention, ctx: Context) -> Sequence[Expr]:
+    for name in ("query", "key", "value", "state", "decay", "beta"):
+        ctx.suggest(getattr(node, name), name)
     call = ctx.helper("linear_attention")(
         *map(ctx.tensor, (node.query, node.key, node.value)),
         state=ctx.optional(node.state),

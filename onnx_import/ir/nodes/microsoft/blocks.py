@@ -7,6 +7,7 @@ from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value, constant
 from onnx_import.ir.core.transforms import UnpackBits
 from onnx_import.ir.nodes.matmul import Linear
+from onnx_import.ir.nodes.microsoft.cutlass import in_plain_order
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.quantize import Granularity, dequantize, parameter
 from onnx_import.ir.nodes.rare.packing import Unpack
@@ -23,7 +24,7 @@ def _read_bits(raw: RawNode) -> int:
     return bits
 
 
-def _stored_codes(value: Value, rows: int, columns: int, bits: int) -> Stored:
+def stored_codes(value: Value, rows: int, columns: int, bits: int) -> Stored:
     """A constant as a matrix. Bytes are unpacked; each row starts in a new one."""
     data = data_of(value)
     if data.dtype is not DType.UINT8:
@@ -34,7 +35,7 @@ def _stored_codes(value: Value, rows: int, columns: int, bits: int) -> Stored:
     return Stored(data.then(UnpackBits(bits, columns)), value)
 
 
-def _matrix(
+def packed_matrix(
     operands: tuple[Value, Value, Value | None],
     shape: tuple[int, int],
     bits: int,
@@ -43,9 +44,9 @@ def _matrix(
     (codes, scale, zeros), (rows, columns) = operands, shape
     blocks = -(-columns // block_size)
     return PackedMatrix(
-        codes=_stored_codes(codes, rows, columns, bits),
-        scale=_stored_codes(scale, rows, blocks, bits),
-        zero_point=_stored_codes(zeros, rows, blocks, bits) if zeros else None,
+        codes=stored_codes(codes, rows, columns, bits),
+        scale=stored_codes(scale, rows, blocks, bits),
+        zero_point=stored_codes(zeros, rows, blocks, bits) if zeros else None,
         bits=bits,
         block_size=block_size,
     )
@@ -59,8 +60,8 @@ def _unpacked(raw: RawNode, x: Value, bits: int, count: Value) -> Value:
 
 @builder("MatMulNBits", domain=DOMAIN)
 def matmul_n_bits(raw: RawNode) -> PackedLinear | Linear:
-    """Limits: no prepacked or empty weights. `accuracy_level` allows a kernel to round
-    its input; the generated code never does.
+    """Limits: no empty weights, and prepacked ones must be constants. `accuracy_level`
+    allows a kernel to round its input; the generated code never does.
     """
     raw.ignore("accuracy_level")
     x, codes, scale = raw.input(0), raw.input(1), raw.input(2)
@@ -69,11 +70,32 @@ def matmul_n_bits(raw: RawNode) -> PackedLinear | Linear:
     bits, block_size = _read_bits(raw), raw.int("block_size")
     if min(rows, columns, block_size) < 1:
         raise InvalidModelError("N, K and block_size must be positive")
-    if raw.flag("weight_prepacked") or 0 in (codes.shape or ()):
-        raise UnsupportedError("prepacked or empty weights are not supported")
-    if groups is None and are_constant(codes, scale, zeros, bias):
-        matrix = _matrix((codes, scale, zeros), (rows, columns), bits, block_size)
-        return PackedLinear(**matrix.fields(), x=x, bias=bias)
+    if 0 in (codes.shape or ()):
+        raise UnsupportedError("empty weights are not supported")
+    operands, shape = (codes, scale, zeros), (rows, columns)
+    layout = raw.int("weight_prepacked", 0)  # 1 is for Ampere, 2 for Hopper
+    is_stored = groups is None and are_constant(*operands, bias)
+    if layout not in ((0, 1, 2) if is_stored else (0,)):
+        raise UnsupportedError(f"weight_prepacked={layout} is not supported here")
+    if not is_stored:
+        weight = dequantize_blocks(raw, operands, shape, bits, block_size, groups)
+        return Linear(x=x, weight=weight, bias=bias, transposed=True)
+    matrix = packed_matrix(operands, shape, bits, block_size)
+    if layout:
+        matrix = in_plain_order(matrix, interleaved=layout == 1)
+    return PackedLinear(**matrix.fields(), x=x, bias=bias)
+
+
+def dequantize_blocks(
+    raw: RawNode,
+    operands: tuple[Value, Value, Value | None],
+    shape: tuple[int, int],
+    bits: int,
+    block_size: int,
+    groups: Value | None = None,
+) -> Value:
+    """What `packed_matrix` holds, step by step and in the type of the first input."""
+    (codes, scale, zeros), (rows, columns), x = operands, shape, raw.input(0)
 
     def by_row(value: Value) -> Value:
         return raw.op("Reshape", value, constant([rows, -1]))
@@ -95,8 +117,7 @@ def matmul_n_bits(raw: RawNode) -> PackedLinear | Linear:
         offsets = per_column(by_row(parameter(raw, zeros)))
     codes = _unpacked(raw, by_row(codes), bits, constant(columns))
     steps = raw.op("Sub", raw.op("Cast", codes, to=x.dtype), offsets)
-    weight = raw.op("Mul", steps, per_column(by_row(parameter(raw, scale))))
-    return Linear(x=x, weight=weight, bias=bias, transposed=True)
+    return raw.op("Mul", steps, per_column(by_row(parameter(raw, scale))))
 
 
 @builder("GatherBlockQuantized", domain=DOMAIN)
@@ -113,7 +134,7 @@ def gather_block_quantized(raw: RawNode) -> PackedEmbedding | Value:
         columns = shape[-1] * 8 // bits
         if (len(shape), axis, along) == (2, 0, 1) and are_constant(table, scale, zeros):
             operands = table, scale, zeros
-            matrix = _matrix(operands, (shape[0], columns), bits, block_size)
+            matrix = packed_matrix(operands, (shape[0], columns), bits, block_size)
             return PackedEmbedding(**matrix.fields(), indices=indices)
         table = _unpacked(raw, table, bits, constant(columns))
         middle = constant(2 ** (bits - 1), DType.UINT8)

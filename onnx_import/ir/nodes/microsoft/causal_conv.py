@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.microsoft.operands import fixed, refuse
+from onnx_import.ir.nodes.microsoft.ragged import LeadingTokens, PadTokens
 from onnx_import.ir.nodes.rare.linear_attention import last_states
 from onnx_import.ir.nodes.slicing import slice_axis
 from onnx_import.ir.reader.raw import RawNode
@@ -24,6 +26,26 @@ class Histories(Node):
         batch, channels, length = map(self.samples.dim, range(3))
         shape = (batch, length - self.size, channels, self.size)
         return TensorType(self.samples.dtype, shape)
+
+
+class JoinHistories(Node):
+    """Sequences without padding as one signal, in which each follows its past.
+
+    Also gives where each token's window starts in that signal, and the next past.
+    """
+
+    x: Value
+    past: Value
+    offsets: Value
+
+    def infer(self) -> list[TensorType]:
+        tokens, dtype = self.x.dim(0), self.x.dtype
+        batch, channels, size = map(self.past.dim, range(3))
+        return [
+            TensorType(dtype, (1, channels, tokens + batch * size)),
+            TensorType(DType.INT64, (tokens,)),
+            TensorType(dtype, (batch, channels, size)),
+        ]
 
 
 @builder("CausalConvWithState", domain=DOMAIN)
@@ -48,9 +70,7 @@ def causal_conv(raw: RawNode) -> list[Value]:
         samples = raw.op("Pad", x, constant([0, 0, size, 0, 0, 0]))
     else:
         samples = raw.op("Concat", past, x, axis=2)
-    channels, dilations = fixed(raw.input(1).dim(0)), [raw.int("dilation", 1)]
-    operands = samples, raw.input(1), raw.optional(2)
-    y = _activate(raw, raw.op("Conv", *operands, group=channels, dilations=dilations))
+    y = _convolve(raw, samples, raw.optional(2))
     if window:
         states = raw.add(Histories(samples=samples, size=size))
         present = last_states(raw, states, window)
@@ -61,6 +81,26 @@ def causal_conv(raw: RawNode) -> list[Value]:
     return [y, present]
 
 
+@builder("VarlenCausalConvWithState", domain=DOMAIN)
+def ragged_causal_conv(raw: RawNode) -> list[Value]:
+    """Limits: no `kernel_delta`."""
+    refuse(raw, kernel_delta=6, previous_mask=7)
+    raw.ignore("delta_offset", "group_size")  # of kernel_delta
+    x, offsets, past = raw.input(0), raw.input(2), raw.input(4)
+    size = _history_size(raw)
+    if isinstance(past.dim(2), int) and past.dim(2) != size:
+        raise InvalidModelError(f"{past!r} must hold {size} samples")
+    node = JoinHistories(x=x, past=past, offsets=offsets)
+    samples, windows, present = raw.owner.add(node, raw.origin)
+    y = raw.op("Gather", _convolve(raw, samples, raw.optional(3)), constant(0))
+    y = raw.op("Gather", raw.op("Transpose", y), windows)
+    if (capacity := raw.int("state_update_capacity", 0)) < 1:
+        return [y, present]
+    padded = raw.add(PadTokens(x=x, offsets=offsets))
+    update = LeadingTokens(x=padded, counts=raw.input(5), capacity=capacity)
+    return [y, present, raw.add(update)]
+
+
 def _history_size(raw: RawNode) -> int:
     weight, dilation = raw.input(1), raw.int("dilation", 1)
     if weight.rank != 3 or dilation < 1:
@@ -68,7 +108,10 @@ def _history_size(raw: RawNode) -> int:
     return (fixed(weight.dim(2)) - 1) * dilation
 
 
-def _activate(raw: RawNode, y: Value) -> Value:
+def _convolve(raw: RawNode, samples: Value, bias: Value | None) -> Value:
+    weight, dilations = raw.input(1), [raw.int("dilation", 1)]
+    channels = fixed(weight.dim(0))
+    y = raw.op("Conv", samples, weight, bias, group=channels, dilations=dilations)
     if raw.choice("activation", "none", "silu", "swish", default="none") == "none":
         return y
     return raw.op("Swish", y)

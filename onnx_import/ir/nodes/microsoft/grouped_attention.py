@@ -17,7 +17,9 @@ from onnx_import.ir.nodes.attention import (
     split_heads,
 )
 from onnx_import.ir.nodes.microsoft.operands import fixed, refuse, split_last
+from onnx_import.ir.nodes.microsoft.quantized_cache import cache_scale, write_scaled
 from onnx_import.ir.nodes.microsoft.rotary import positions_from
+from onnx_import.ir.nodes.slicing import slice_axis
 from onnx_import.ir.reader.raw import RawNode
 from onnx_import.ir.reader.registry import builder
 
@@ -36,51 +38,119 @@ class WriteCache(Node):
         return TensorType(new.dtype, (new.dim(0), new.dim(1), length, new.dim(3)))
 
 
+class SlideCache(Node):
+    """Gives the old and new rows, the position of the first, and the next cache."""
+
+    past: Value
+    new: Value
+    start: Value
+    lengths: Value
+    window: int
+
+    def infer(self) -> list[TensorType]:
+        batch, heads, length, size = map(self.new.dim, range(4))
+        capacity = formula("max", self.past.dim(2), self.window)
+        return [
+            TensorType(self.new.dtype, (batch, heads, capacity + length, size)),
+            TensorType(DType.INT64, (batch,)),
+            TensorType(self.new.dtype, (batch, heads, capacity, size)),
+        ]
+
+
+class _Caches:
+    """Writes the new rows of one step, which lie from `start` to `lengths`."""
+
+    def __init__(self, raw: RawNode, start: Value, lengths: Value, window: int) -> None:
+        self.raw, self.start, self.lengths, self.window = raw, start, lengths, window
+        self.first: Value | None = None  # the position of row 0, if the caches slide
+
+    def write(self, past: Value, new: Value) -> tuple[Value, Value]:
+        raw, start, lengths = self.raw, self.start, self.lengths
+        if not raw.flag("sliding_window_cache"):
+            total = raw.input(6)
+            cache = raw.add(WriteCache(past=past, new=new, start=start, total=total))
+            return cache, cache
+        node = SlideCache(
+            past=past, new=new, start=start, lengths=lengths, window=self.window
+        )
+        joined, first, present = raw.owner.add(node, raw.origin)
+        self.first = self.first or first
+        return joined, present
+
+    def row_of(self, position: Value) -> Value:
+        return self.raw.op("Sub", position, self.first) if self.first else position
+
+
 @builder("GroupQueryAttention", domain=DOMAIN)
 def group_query_attention(raw: RawNode) -> list[Value | None]:
-    """Limits: no quantized or window-sized cache, fused query and key norms,
-    `query_seqlens`, or scores before the softmax. Under a local window, the rows for
-    a prompt's padding may differ from onnxruntime's.
+    """Limits: no `query_seqlens` or scores before the softmax, and no bias or scores
+    with a sliding cache. Under a local window, the rows for a prompt's padding may
+    differ from onnxruntime's.
     """
-    refuse(raw, "sliding_window_cache", k_scale=12, v_scale=13, q_norm_weight=14)
-    refuse(raw, k_norm_weight=15, query_seqlens=16)
-    raw.ignore("kv_cache_bit_width", "q_norm_epsilon", "k_norm_epsilon")
-    raw.ignore("qk_norm_epsilon")
-    for name in ("k_quant_type", "v_quant_type"):
-        raw.choice(name, "NONE", default="NONE")
-    query, key, value = _grouped_heads(raw)
+    refuse(raw, query_seqlens=16)
+    query, key, value = (split_heads(raw, *part) for part in projections(raw))
+    window = raw.int("local_window_size", -1)
+    _check_cache(raw, query, key, window)
+    query, key = normalize_heads(raw, query, key, weights_at=14)
     last = raw.op("Cast", raw.input(5), to=DType.INT64)
     if last.rank != 1:
         last = raw.op("Reshape", last, constant([-1]))
     lengths = raw.op("Add", last, constant(1))
-    start = _first_position(raw, lengths, query)
+    start = first_position(raw, lengths, query)
+    query, key = _rotated(raw, query, key, start)
     # A layer that borrows another's cache brings no keys of its own.
     may_borrow = key.dim(2) != query.dim(2)
-    interleaved = raw.flag("rotary_interleaved")
-    if raw.flag("do_rotary"):
-        positions = _rotary_positions(raw, start, query.dim(2))
-        angles = rotation_angles(raw, [raw.input(7), raw.input(8)], positions)
-        query = rotate(raw, query, angles, 0, interleaved)
-        if may_borrow:
-            bounds = [constant([bound]) for bound in (0, key.dim(2), -2)]
-            angles = [raw.op("Slice", angle, *bounds) for angle in angles]
-        key = rotate(raw, key, angles, 0, interleaved)
-    if raw.optional(3) is not None:
-        kept = _first_position(raw, lengths, key) if may_borrow else start
-        key, value = (
-            raw.add(WriteCache(past=past, new=new, start=kept, total=raw.input(6)))
-            for past, new in [(raw.input(3), key), (raw.input(4), value)]
-        )
-    window = raw.int("local_window_size", -1)
+    kept = first_position(raw, lengths, key) if may_borrow else start
+    caches = _Caches(raw, kept, lengths, window)
+    key, present_key = _with_past(raw, caches, key, "k")
+    value, present_value = _with_past(raw, caches, value, "v")
     mask = AttentionMask(
         query=query,
         key=key,
         mask=raw.optional(10),
-        offset=start,
-        lengths=lengths,
+        offset=caches.row_of(start),
+        lengths=caches.row_of(lengths),
         left=window - 1 if window > 0 else None,
         right=0 if raw.flag("causal", True) else None,
     )
+    y, scores = _attend(raw, query, key, value, raw.add(mask))
+    return [merge_heads(raw, y), present_key, present_value, scores]
+
+
+def _check_cache(raw: RawNode, query: Value, key: Value, window: int) -> None:
+    has_past = raw.optional(3) is not None
+    queries, keys = query.dim(2), key.dim(2)
+    if isinstance(queries, int) and isinstance(keys, int) and keys != queries:
+        if keys or not has_past:
+            raise InvalidModelError(f"it has {queries} queries but {keys} new keys")
+    if raw.flag("sliding_window_cache"):
+        if window < 1 or not has_past:
+            raise InvalidModelError("a sliding cache needs a past and a local window")
+        if raw.optional(10) or raw.has_output(3):
+            raise UnsupportedError(
+                "a sliding cache with a bias or scores is not supported"
+            )
+
+
+def _with_past(
+    raw: RawNode, caches: _Caches, new: Value, side: str
+) -> tuple[Value, Value]:
+    """The keys ("k") or values ("v") that attention reads, and their next cache."""
+    index = "kv".index(side)
+    past, bits = raw.optional(3 + index), raw.int("kv_cache_bit_width", 0)
+    scale = cache_scale(raw, side, 12 + index, [raw.int("kv_num_heads"), 1, -1])
+    if past is None:
+        if scale is not None:
+            raise UnsupportedError("a quantized cache without a past is not supported")
+        return new, new
+    if scale is not None and (bits == 4) != (past.dtype is DType.UINT8):
+        raise InvalidModelError(f"{past!r} cannot hold codes of {bits} bits")
+    return write_scaled(raw, caches.write, past, new, scale)
+
+
+def _attend(
+    raw: RawNode, query: Value, key: Value, value: Value, mask: Value
+) -> tuple[Value, Value | None]:
     is_smooth = raw.int("smooth_softmax", 0) == 1
     if raw.int("qk_output", 0) != 2 and raw.has_output(3):
         raise UnsupportedError("scores before the softmax are not supported")
@@ -88,7 +158,7 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
         query=query,
         key=key,
         value=value,
-        mask=raw.add(mask),
+        mask=mask,
         scale=raw.float("scale", 0.0) or None,
         softcap=raw.float("softcap", 0.0) or None,
         sinks=raw.optional(11) or (constant(0, query.dtype) if is_smooth else None),
@@ -100,24 +170,54 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
         total = raw.op("Reshape", raw.input(6), constant([1]))
         bounds = [constant([0], total.dtype), total, constant([3], total.dtype)]
         scores = raw.op("Slice", scores, *bounds)
-    return [merge_heads(raw, y), key, value, scores]
+    return y, scores
 
 
-def _first_position(raw: RawNode, lengths: Value, new: Value) -> Value:
+def first_position(raw: RawNode, lengths: Value, new: Value) -> Value:
     """A first prompt is padded on the right, so it can be longer than its length."""
     return raw.op("Max", raw.op("Sub", lengths, constant(new.dim(2))), constant(0))
 
 
-def _grouped_heads(raw: RawNode) -> list[Value]:
+def projections(raw: RawNode) -> list[tuple[Value, int]]:
+    """Query, key and value with their numbers of heads. The first may hold all three."""
     heads = [raw.count("num_heads"), *[raw.count("kv_num_heads")] * 2]
     if heads[0] % heads[1]:
         raise InvalidModelError(f"{heads[0]} heads cannot share {heads[1]} keys")
     if raw.optional(1) is None:
-        size = fixed(raw.input(0).dim(2)) // sum(heads)
+        size = fixed(raw.input(0).dim(-1)) // sum(heads)
         operands = split_last(raw, raw.input(0), [count * size for count in heads])
     else:
         operands = [raw.input(index) for index in range(3)]
-    return [split_heads(raw, x, count) for x, count in zip(operands, heads)]
+    return list(zip(operands, heads))
+
+
+def normalize_heads(
+    raw: RawNode, query: Value, key: Value, weights_at: int
+) -> tuple[Value, Value]:
+    """The RMS norms of each head, if the node has their two weights."""
+    shared = raw.float("qk_norm_epsilon", 1e-6)
+    epsilons = [raw.float(f"{side}_norm_epsilon", shared) for side in "qk"]
+    if not (raw.optional(weights_at) or raw.optional(weights_at + 1)):
+        return query, key
+    query, key = (
+        raw.op("RMSNormalization", x, raw.input(index), epsilon=epsilon)
+        for index, (x, epsilon) in enumerate(zip([query, key], epsilons), weights_at)
+    )
+    return query, key
+
+
+def _rotated(
+    raw: RawNode, query: Value, key: Value, start: Value
+) -> tuple[Value, Value]:
+    interleaved = raw.flag("rotary_interleaved")
+    if not raw.flag("do_rotary"):
+        return query, key
+    positions = _rotary_positions(raw, start, query.dim(2))
+    angles = rotation_angles(raw, [raw.input(7), raw.input(8)], positions)
+    query = rotate(raw, query, angles, 0, interleaved)
+    if key.dim(2) != query.dim(2):
+        angles = [slice_axis(raw, angle, -2, 0, key.dim(2)) for angle in angles]
+    return query, rotate(raw, key, angles, 0, interleaved)
 
 
 def _rotary_positions(raw: RawNode, start: Value, length: Dim) -> Value:

@@ -62,9 +62,9 @@ class Model(nn.Module):
     def forward(
         self, q: Tensor, k: Tensor, v: Tensor, g: Tensor, beta: Tensor
     ) -> tuple[Tensor, Tensor]:
-        x = q.unflatten(-1, (4, 2)).transpose(1, 2)
-        y = k.unflatten(-1, (2, 2)).transpose(1, 2)
-        z = v.unflatten(-1, (2, 3)).transpose(1, 2)
-        x2 = g.unsqueeze(3).transpose(1, 2)
-        x, state = linear_attention(x, y, z, decay=x2, beta=beta)
+        query = q.unflatten(-1, (4, 2)).transpose(1, 2)
+        key = k.unflatten(-1, (2, 2)).transpose(1, 2)
+        value = v.unflatten(-1, (2, 3)).transpose(1, 2)
+        decay = g.unsqueeze(3).transpose(1, 2)
+        x, state = linear_attention(query, key, value, decay=decay, beta=beta)
         return x.transpose(1, 2).flatten(2), state

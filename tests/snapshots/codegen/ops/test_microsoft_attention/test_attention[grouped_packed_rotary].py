@@ -86,15 +86,15 @@ class Model(nn.Module):
         self, qkv: Tensor, pk: Tensor, pv: Tensor, last: Tensor, total: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         x, y, z = qkv.split((32, 16, 16), dim=-1)
-        x2 = last.long() + 1
-        start = (x2 - 2).clamp(min=0)
-        x3 = start.reshape(-1, 1) + self.indices
-        cos = self.constant[x3].unsqueeze(-3)
-        sin = self.constant2[x3].unsqueeze(-3)
+        lengths = last.long() + 1
+        start = (lengths - 2).clamp(min=0)
+        x2 = start.reshape(-1, 1) + self.indices
+        cos = self.constant[x2].unsqueeze(-3)
+        sin = self.constant2[x2].unsqueeze(-3)
         query = rotate_pairs(x.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
         x = rotate_pairs(y.unsqueeze(2).transpose(1, 2), cos, sin)
         key = write_cache(pk, x, start, total.item())
         value = write_cache(pv, z.unsqueeze(2).transpose(1, 2), start, total.item())
-        mask = visible_keys(query, key, offset=start, lengths=x2, right=0)
+        mask = visible_keys(query, key, offset=start, lengths=lengths, right=0)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 2, 32), key, value

@@ -1,0 +1,25 @@
+# Nodes: Binary Unary
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    a: float32 [2, 3, 4]
+    z: float32 [2, 3, 4]
+
+Outputs:
+    decay: float32 [2, 3, 4]
+    beta: float32 [2, 3, 4]
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.bias = nn.Parameter(torch.zeros(4))
+        self.scale = nn.Parameter(torch.ones(4))
+
+    def forward(self, a: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
+        return self.scale * F.softplus(a + self.bias), z.sigmoid()

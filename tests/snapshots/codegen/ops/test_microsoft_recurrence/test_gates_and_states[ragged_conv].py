@@ -1,0 +1,52 @@
+# Nodes: Conv Gather JoinHistories Swish Transpose
+"""PyTorch version of an ONNX model (opset 21).
+
+Inputs:
+    x: float32 [9, 6]
+    offsets: int32 [4]
+    past: float32 [3, 6, 2]
+
+Outputs:
+    y: float32 [9, 6]
+    present: float32 [3, 6, 2]
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def locate_tokens(x: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
+    """For each token, its sequence and its place in it. `offsets` bound the sequences."""
+    tokens = torch.arange(x.shape[0], device=x.device)
+    sequence = torch.searchsorted(offsets[1:].long(), tokens, right=True)
+    return sequence, tokens - offsets[sequence]
+
+
+def join_histories(
+    x: Tensor, past: Tensor, offsets: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """One signal [1, channels, length], in which each sequence follows its past.
+
+    Also gives where each token's window starts in it, and the next past.
+    """
+    batch, channels, size = past.shape
+    sequence, _ = locate_tokens(x, offsets)
+    windows = torch.arange(x.shape[0], device=x.device) + size * sequence
+    history = torch.arange(batch * size, device=x.device).view(batch, size)
+    samples = x.new_zeros(x.shape[0] + batch * size, channels)
+    samples[offsets[:-1, None] + history] = past.mT
+    samples[windows + size] = x
+    return samples.T[None], windows, samples[offsets[1:, None] + history].mT
+
+
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv = nn.Conv1d(6, 6, kernel_size=3, groups=6)
+
+    def forward(
+        self, x: Tensor, offsets: Tensor, past: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        samples, windows, state = join_histories(x, past, offsets)
+        return F.silu(self.conv(samples))[0].T[windows], state
