@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import onnx_import
 from onnx_import.errors import UnsupportedError
-from tests.harness import Case, check, each, parse
+from tests.harness import Case, check, each, parse, results_of
 
 seeded = settings(max_examples=25, derandomize=True, database=None, deadline=None)
 TABLES = {"cos_cache": (128, 8), "sin_cache": (128, 8)}
@@ -170,14 +170,31 @@ def test_rotary_embedding(x, pairs, attributes, positions):
     check_node("RotaryEmbedding", attributes, operands, "y")
 
 
+def test_megatrons_mask_is_cut_to_the_current_tokens():
+    """onnxruntime takes it only on GPUs, and the part that counts everywhere."""
+
+    def attention(mask, **settings):
+        text = f"""(float[2,3,6] x, int32{mask} mask, float[2,2,2,P,4] past) => (y) {{
+            y, present = com.microsoft.Attention<num_heads=2>(x, w, b, mask, past)
+        }}"""
+        return Case("", text, weights={"w": (6, 24), "b": (24,)}, **settings)
+
+    def expected(x, mask, past):
+        start = past.shape[3]
+        part = mask[:, 0, start : start + 3, : start + 3]
+        return results_of(attention("[2,3,T]"))(x, part, past)
+
+    mask = np.random.default_rng(0).integers(0, 2, (2, 1, 9, 9))
+    mask[..., 0] = 1
+    check(attention("[2,1,9,9]", inputs={"mask": mask}, expected=expected))
+
+
 def test_what_has_no_translation_is_refused_by_name():
     model = parse(
-        """(float[B,S,6] x, int32[B,1,9,9] mask) => (y) {
-            y = com.microsoft.Attention<num_heads=2>(x, w, "", mask)
+        """(float[B,S,8] x, int64[B,S] at) => (y) {
+            y = com.microsoft.RotaryEmbedding<is_packed_batching=1>(x, at, cos, cos)
         }""",
-        weights={"w": (6, 24)},
+        weights={"cos": (9, 4)},
     )
-    with pytest.raises(
-        UnsupportedError, match="a mask with four axes is not supported"
-    ):
+    with pytest.raises(UnsupportedError, match="is_packed_batching is not supported"):
         onnx_import.load(model)

@@ -62,7 +62,7 @@ def attend_padded(
     fill = raw.float("mask_filter_value", DEFAULT_FILL)
     if padding is not None:
         if padding.rank == 4:
-            raise UnsupportedError("a mask with four axes is not supported")
+            padding = _current_part(raw, padding, node)
         mask = raw.add(PaddingBias(mask=padding, key=key, fill=fill))
     causal = raw.flag("unidirectional") and query.dim(2) != 1
     if causal and (mask or node.mask or node.stage or query.dim(2) != key.dim(2)):
@@ -76,9 +76,16 @@ def attend_padded(
     return merge_heads(raw, y), scores
 
 
+def _current_part(raw: RawNode, mask: Value, node: ExplicitAttention) -> Value:
+    """Megatron's mask is a square for the longest text: [batch, 1, length, length]."""
+    queries, keys = node.query.dim(2), node.key.dim(2)
+    square = raw.op("Squeeze", mask, constant([1]))
+    bounds = [keys - queries, 0], [keys, keys], [1, 2]
+    return raw.op("Slice", square, *map(constant, bounds))
+
+
 @builder("Attention", domain=DOMAIN)
 def attention(raw: RawNode) -> list[Value | None]:
-    """Limits: no mask with four axes."""
     packed = raw.add(Linear(x=raw.input(0), weight=raw.input(1), bias=raw.optional(2)))
     raw.optional(6)  # past_sequence_length matters only for a shared buffer
     used = raw.input(6) if raw.flag("past_present_share_buffer") else None

@@ -181,7 +181,7 @@ def dynamic_quantize_matmul(raw: RawNode) -> Value:
 
 @builder("QAttention", domain=DOMAIN)
 def attention(raw: RawNode) -> list[Value | None]:
-    """Limits: no shared cache buffer or mask with four axes."""
+    """Limits: no shared cache buffer."""
     refuse(raw, "past_present_share_buffer")
     operands = raw.input(0), raw.input(1), raw.optional(6), raw.optional(7)
     packed = _float_linear(raw, operands, (raw.input(3), raw.input(4)), raw.input(2))
