@@ -196,7 +196,7 @@ def without_loading(source):
     source = re.sub(rf"from \S+ import ({'|'.join(unused)})\n", "", source)
     if not re.search(r"(?<!import )(?<![\w.])torch\.", source):
         source = source.replace("import torch\n", "")
-    return source.replace('"""\n\n\n', '"""\n\n', 1)
+    return source.replace('\n"""\n\n\n', '\n"""\n\n', 1)
 
 
 def run_python(code, **environment):

@@ -25,7 +25,8 @@ LAYERS = """
     codegen.ops.shared codegen.ops codegen.ops.rare codegen.ops.ml codegen.ops.microsoft
     codegen.ops.exporters
     codegen.hierarchy.dataflow codegen.hierarchy.discover codegen.hierarchy
-    codegen.classes codegen.printing codegen.translation codegen.program
+    codegen.classes codegen.printing codegen.generation
+    codegen.translation codegen.program
     output plugin convert
     verify ops build backend
     cli __main__ __init__

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from onnx_import.codegen.classes import fold
 from onnx_import.codegen.classes.definitions import Class
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.dtypes import annotation
+from onnx_import.codegen.generation.additions import add_generation, is_decoder
+from onnx_import.codegen.generation.entry import Entry
+from onnx_import.codegen.generation.signature import keep_last_logits
 from onnx_import.codegen.hierarchy import nest
 from onnx_import.codegen.hierarchy.flat import flat
 from onnx_import.codegen.hierarchy.outline import outline
@@ -17,16 +19,17 @@ from onnx_import.codegen.naming.hints import is_telling
 from onnx_import.codegen.ops.shared.results import owned_results
 from onnx_import.codegen.printing.render import Preamble, render
 from onnx_import.codegen.protocol import emit_nodes
-from onnx_import.codegen.python.annotations import returned
 from onnx_import.codegen.python.expr import Expr, Var
 from onnx_import.codegen.python.statements import Return, Statement, walk
 from onnx_import.codegen.state.tree import Module, Routine
 from onnx_import.codegen.translation import Place, StoredTensor, Translation
+from onnx_import.ir.analysis.interface import find_interface
 from onnx_import.ir.core.graph import MainGraph
 from onnx_import.options import Options
 
 
 def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Translation:
+    interface = find_interface(graph)
     lower(graph, fuse=options.fuse)
     ctx = Context(graph)
     parameters = [Var(value.name) for value in graph.inputs]
@@ -37,18 +40,22 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
         if len(graph.outputs) > 1 and is_telling(name):
             ctx.suggest(value, name)
     ctx.emit(Return(owned_results(graph, ctx)))
-    reserved = Preamble(_expressions(ctx)).names
+    code = list(_expressions(ctx))
 
     root = (flat if options.flat else nest)(ctx.statements, parameters, ctx)
     assert root.module is not None
     sources = _sources(root, ctx)
+    entry = Entry(graph, interface, root)
+    if is_decoder(interface):
+        keep_last_logits(entry, ctx)
     resolve(root, ctx)
-    definitions = fold(root, options.class_name, reserved)
+    additions = add_generation(entry, ctx, [options.class_name])
+    definitions = fold(root, options.class_name, Preamble(code, additions).names)
     model = definitions[-1]
     assert isinstance(model, Class)
-    model.methods[-1].returns = returned([annotation(v.type) for v in graph.outputs])
+    entry.sign(model.methods[-1])
 
-    source, lines = render(definitions, graph, file_name)
+    source, lines = render(definitions, graph, file_name, additions)
     places = {
         name: Place(path, line)
         for name, (path, statement) in sources.items()

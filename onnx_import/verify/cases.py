@@ -13,8 +13,7 @@ import numpy as np
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.load import ModelFile, protos
 from onnx_import.verify.compare import arrays_in, is_identical
-from onnx_import.verify.decoder import Decoder, find_decoder
-from onnx_import.verify.decoding import prompt_feed, step_feed
+from onnx_import.verify.decoder import Decoder
 from onnx_import.verify.inputs import InputMaker, Shapes, Style
 from onnx_import.verify.oracle import Feed, Rejected, Run
 from onnx_import.verify.sizes import Dimensions, Sizes
@@ -125,9 +124,13 @@ class CaseFinder:
 
     def __init__(self, file: ModelFile, run: Run, dims: Mapping[str, int]) -> None:
         self._run = run
-        self._decoder = find_decoder(file.proto)
-        known = self._decoder.head_size if self._decoder else {}
-        self._dimensions = Dimensions(protos.fed_inputs(file.proto), {**known, **dims})
+        self._decoder = decoder = Decoder.find(file)
+        self._dimensions = Dimensions(
+            protos.fed_inputs(file.proto),
+            dims,
+            known=decoder.open_sizes if decoder else {},
+            sums=decoder.sums if decoder else {},
+        )
         self._templates: list[tuple[Shapes, Style, bool]] = []  # for the variations
         self._maker = InputMaker(file)
         self._is_random = bool(random_operators(file))
@@ -164,13 +167,13 @@ class CaseFinder:
 
     def _decoding(self, decoder: Decoder, cases: list[Case]) -> Iterator[Case]:
         # Beside a cache, GroupQueryAttention takes either a batch or several tokens.
-        longest = max(cases, key=lambda case: case.feed[decoder.tokens].shape[1])
+        longest = max(cases, key=lambda case: case.feed[decoder.tokens.name].shape[1])
         remark = "with an empty cache"
         try:
-            feed = prompt_feed(decoder, longest.feed)
+            feed = decoder.prompt_feed(longest.feed)
             yield (prompt := Case(feed, self._run(feed), remark))
             remark = "as a decoding step"
-            feed = step_feed(decoder, prompt.feed, prompt.expected)
+            feed = decoder.step_feed(prompt.feed, prompt.expected)
             yield Case(feed, self._run(feed), remark)
         except Rejected as error:
             self.notes.append(f"the oracle rejects a call {remark} ({error}).")

@@ -17,6 +17,7 @@ from onnx_import.ir.load import protos
 from onnx_import.options import suggest
 
 Sizes = dict[str, int]
+Axis = tuple[str, int]  # of an input
 
 _BATCH_SIZES = (3, 1)
 _LENGTHS = (12, 64, 48, 32, 96, 128, 224, 256, 512, 576, 640, 1024, 4000, 16000)
@@ -32,8 +33,14 @@ class Dimensions:
     """The inputs' dynamic dimensions. One without a name is called `input[axis]`."""
 
     def __init__(
-        self, inputs: Sequence[onnx.ValueInfoProto], fixed: Mapping[str, int]
+        self,
+        inputs: Sequence[onnx.ValueInfoProto],
+        fixed: Mapping[str, int],
+        *,
+        known: Mapping[Axis, int] | None = None,
+        sums: Mapping[Axis, Sequence[Axis]] | None = None,
     ) -> None:
+        """The user gives `fixed`. `known` and `sums` follow from what the model does."""
         self._shapes = {value.name: _declared_shape(value) for value in inputs}
         self.names = list(
             dict.fromkeys(
@@ -49,11 +56,15 @@ class Dimensions:
                     f"the inputs have no dynamic dimension {name!r}. "
                     f"{suggest(name, self.names)}"
                 )
-        self._fixed = dict(fixed)
+        by_size = {self._size(axis): size for axis, size in (known or {}).items()}
+        self._fixed = {n: by_size[n] for n in self.names if n in by_size} | dict(fixed)
+        summed = {name: _terms(name) for name in self.names}
+        for axis, parts in (sums or {}).items():
+            name, terms = str(self._size(axis)), [str(self._size(p)) for p in parts]
+            if name in summed and name not in terms:
+                summed[name] = terms
         self._sums = {
-            name: terms
-            for name in self.names
-            if name not in fixed and (terms := self._terms(name))
+            n: terms for n, terms in summed.items() if terms and n not in fixed
         }
         terms = [t for ts in self._sums.values() for t in ts if not t.isdecimal()]
         self._has_only_signals = all(
@@ -64,26 +75,11 @@ class Dimensions:
         self.free = [
             name
             for name in dict.fromkeys([*self.names, *terms])
-            if name not in fixed and name not in self._sums
+            if name not in self._fixed and name not in self._sums
         ]
 
-    def _terms(self, name: str) -> list[str]:
-        """What a dimension is the sum of, as the mask beside a KV cache is."""
-        if re.fullmatch(r"\w+( *\+ *\w+)+", name):
-            terms = re.findall(r"\w+", name)
-            present = self._sequence_beside_cache()
-            # Optimum writes "past_sequence_length + 1" for any number of new tokens.
-            if "past" in terms[0] and terms[1:] == ["1"] and present:
-                return [terms[0], present]
-            return terms
-        past = [other for other in self.names if re.fullmatch(r"past\w*", other)]
-        if re.fullmatch(r"total\w*", name) and past:
-            return [past[0], self._sequence_beside_cache() or "1"]
-        return []
-
-    def _sequence_beside_cache(self) -> str | None:
-        pattern = r"(?!past|total|encoder|max)\w*seq\w*"
-        return next((name for name in self.names if re.fullmatch(pattern, name)), None)
+    def _size(self, axis: Axis) -> int | str:
+        return self._shapes[axis[0]][axis[1]]
 
     def shapes(self, sizes: Sizes) -> dict[str, tuple[int, ...]]:
         known = sizes | self._fixed
@@ -166,6 +162,11 @@ class Dimensions:
             if sizes[name] == first[name] or is_shared:
                 change([name], choices(name))
         return sizes
+
+
+def _terms(name: str) -> list[str]:
+    """The parts of a dimension that the file spells as a sum."""
+    return re.findall(r"\w+", name) if re.fullmatch(r"\w+( *\+ *\w+)+", name) else []
 
 
 def _is_signal(value: onnx.ValueInfoProto) -> bool:

@@ -74,8 +74,7 @@ def test_indices_cover_their_table_and_masks_pad():
     assert feed["mask"][:, 0].all() and feed["mask"][:, -1].tolist() == [1, 1, 0]
 
 
-@pytest.mark.parametrize("total", ["past + seq", "past + 1", "total_length"])
-def test_the_mask_spans_cache_and_new_tokens(total):
+def test_a_size_that_is_spelt_as_a_sum_is_one():
     proto = model(
         """(float[batch, seq] x, float[batch, past] cache, float[batch, all] mask)
         => (float[batch, ?] y) {
@@ -83,7 +82,7 @@ def test_the_mask_spans_cache_and_new_tokens(total):
             y = Mul(both, mask)
         }"""
     )
-    proto.graph.input[2].type.tensor_type.shape.dim[1].dim_param = total
+    proto.graph.input[2].type.tensor_type.shape.dim[1].dim_param = "past + seq"
     (first, second), notes = find(proto)
     assert not notes and second["x"].shape != second["cache"].shape
 

@@ -3,16 +3,14 @@
 import dataclasses
 
 import numpy as np
-import onnx
 import pytest
 
 from onnx_import import convert
 from onnx_import.ir.load import load_model
 from onnx_import.verify import diagnose
 from onnx_import.verify.cases import CaseFinder
-from onnx_import.verify.decoder import find_decoder
 from onnx_import.verify.oracle import ONNXRUNTIME
-from tests.commands import mlp, model, normal
+from tests.commands import model, normal
 from tests.verify.test_verify import (
     assert_mismatch,
     assert_passes,
@@ -169,19 +167,26 @@ def decoder(past, present, total):
             int64[batch_size, total] attention_mask,
             int64[batch_size, sequence_length] position_ids,
             float[batch_size, past_sequence_length, 4] past)
-        => (float[batch_size, ?, 4] present, int64[batch_size, ?] seen,
-            int64[batch_size, ?] places) {
-            new = Gather(table, input_ids)
-            present = Concat<axis=1>(past, new)
-            seen = Identity(attention_mask)
-            places = Identity(position_ids)
+        => (float[batch_size, ?, 4] present, float[batch_size, ?, 50] logits) {
+            words = Gather(table, input_ids)
+            present = Concat<axis=1>(past, words)
+            places = Gather(place_table, position_ids)
+            seen = Cast<to=1>(attention_mask)
+            last = Constant<value_ints=[-1]>()
+            column = Unsqueeze(seen, last)
+            visible = Mul(present, column)
+            total = ReduceSum(visible)
+            hidden = Add(places, total)
+            logits = MatMul(hidden, head)
         }""",
         table=normal(50, 4),
+        place_table=normal(99, 4),
+        head=normal(4, 50),
     )
     graph = proto.graph
     graph.input[1].type.tensor_type.shape.dim[1].dim_param = total
     graph.input[3].name = graph.node[1].input[0] = past
-    graph.output[0].name = graph.node[1].output[0] = present
+    graph.output[0].name = graph.node[1].output[0] = graph.node[6].input[0] = present
     return proto
 
 
@@ -190,7 +195,7 @@ def decoder(past, present, total):
     [
         ("past_key_values.0.key", "present.0.key", "past_sequence_length + 1"),
         ("past_key_values.0.key", "present.0.key", "total_sequence_length"),
-        ("past_key_0", "present_key_0", "total_sequence_length"),
+        ("a", "b", "c"),
     ],
 )
 def test_a_decoder_gets_a_prompt_and_a_step(past, present, total):
@@ -209,12 +214,10 @@ def test_a_decoder_gets_a_prompt_and_a_step(past, present, total):
 def test_the_head_size_that_a_decoder_leaves_open_is_found():
     proto = decoder("past_key_values.0.key", "present.0.key", "total_sequence_length")
     proto.graph.input[3].type.tensor_type.shape.dim[2].dim_param = "kv_cache_dim"
-    make = onnx.helper.make_node
-    proto.graph.node.extend(
-        [
-            make("GroupQueryAttention", ["new"], ["mixed"], num_heads=2),
-            make("MatMul", ["mixed", "table"], ["projected"]),
-        ]
-    )
-    assert find_decoder(proto).head_size == {"kv_cache_dim": 25}
-    assert find_decoder(mlp()) is None
+    file = load_model(proto)
+    with ONNXRUNTIME.open(file) as run:
+        finder = CaseFinder(file, run, {})
+        assert {
+            case.feed["past_key_values.0.key"].shape[2] for case in finder.find()
+        } == {4}
+    assert not finder.notes

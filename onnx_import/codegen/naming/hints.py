@@ -73,6 +73,8 @@ def singular(name: str) -> str:
 
 
 def item_hint(container: Expr) -> str:
+    if isinstance(container, Var):
+        return f"layer_{container.hint}"
     name = singular(container.label) if isinstance(container, Attribute) else "layer"
     name = name.rstrip("_0123456789")
     return name if len(name) > 2 else "layer"

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from onnx_import.ir.core.graph import MainGraph
 from onnx_import.ir.core.sizes import Size
 from onnx_import.ir.core.types import TensorType, Type
 
 
-def module_docstring(graph: MainGraph, file_name: str) -> str:
+def module_docstring(
+    graph: MainGraph, file_name: str, per_layer: Collection[str]
+) -> str:
+    """Of the names in `per_layer`, those that differ only in a number share a line."""
     facts = [graph.producer[:20], f"opset {graph.opset}" if graph.opset else ""]
     about = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
     outputs = [
@@ -23,14 +27,22 @@ def module_docstring(graph: MainGraph, file_name: str) -> str:
         ("Inputs", [(value.name, value.type) for value in graph.inputs]),
         ("Outputs", outputs),
     ):
-        if entries:
+        listed = [
+            f"    {_starred(name) if name in per_layer else name}: {type}"
+            for name, type in entries
+        ]
+        if listed:
             lines += [
                 "",
                 f"{title}:",
-                *(f"    {name}: {type}" for name, type in entries),
+                *(dict.fromkeys(listed) if per_layer else listed),
             ]
     # Text from the model must not end the string, start an escape or break the line.
     return "\n".join(re.sub(r'[^ -~]|["\\]', "?", line).rstrip() for line in lines)
+
+
+def _starred(name: str) -> str:
+    return re.sub(r"\d+", "*", name)
 
 
 def _documented(inferred: Type, declared: Type | None) -> Type:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from importlib import resources
-
-import jinja2
+from dataclasses import dataclass, field
 
 from onnx_import.codegen.classes.definitions import Class
 from onnx_import.codegen.naming.variables import name_locals
 from onnx_import.codegen.printing.docstring import module_docstring
+from onnx_import.codegen.printing.templating import fill
 from onnx_import.codegen.python import helpers
 from onnx_import.codegen.python.expr import Expr, Name
 from onnx_import.codegen.python.inline import inline
@@ -25,37 +23,49 @@ from onnx_import.ir.core.graph import MainGraph
 _ALWAYS_USED = ("torch", "nn", "Path", "safe_open")
 
 
-@functools.cache
-def _template() -> jinja2.Template:
-    file = (
-        resources.files("onnx_import.codegen.printing") / "templates" / "model.py.jinja"
-    )
-    text = file.read_text(encoding="utf-8")
-    return jinja2.Template(text, trim_blocks=True, keep_trailing_newline=True)
+@dataclass
+class Additions:
+    """Text that the file gets beside the definitions."""
+
+    constants: str = ""
+    methods: str = ""  # of the model
+    uses: list[Expr] = field(default_factory=list)  # the helpers and globals of both
+    imports: list[str] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)  # that `constants` defines
+    per_layer: set[str] = field(
+        default_factory=set
+    )  # inputs and outputs to list briefly
 
 
 class Preamble:
     """The imports and helpers that some code needs."""
 
-    def __init__(self, code: Iterable[Expr]) -> None:
+    def __init__(self, code: Iterable[Expr], additions: Additions) -> None:
+        self._added = additions
+        code = [*code, *additions.uses]
         used = [part for expr in code for part in expr.walk() if isinstance(part, Name)]
         self.helpers = helpers.with_dependencies(
             name.helper for name in used if isinstance(name, helpers.HelperName)
         )
         labels = {*_ALWAYS_USED, *(name.label for name in used)}
         self.imports = {IMPORTS[label] for label in labels & IMPORTS.keys()}
+        self.imports.update(additions.imports)
         self.imports.update(line for helper in self.helpers for line in helper.imports)
 
     @property
     def names(self) -> set[str]:
         """The globals that generated definitions must leave alone."""
         copied = [*self.helpers, helpers.find("SkipInit")]
-        imported = (line.split()[-1] for helper in copied for line in helper.imports)
-        return {*IMPORTS, *imported, *(helper.name for helper in copied)}
+        imports = [*self.imports, *(line for h in copied for line in h.imports)]
+        imported = (line.split()[-1] for line in imports)
+        return {*IMPORTS, *imported, *(h.name for h in copied), *self._added.names}
 
 
 def render(
-    definitions: Sequence[Class | Function], graph: MainGraph, file_name: str
+    definitions: Sequence[Class | Function],
+    graph: MainGraph,
+    file_name: str,
+    additions: Additions,
 ) -> tuple[str, dict[Statement, int]]:
     """The source, and each statement's line. The last definition is the model."""
     model = definitions[-1]
@@ -64,14 +74,17 @@ def render(
     ]
     skips_init = any(function.name == "__init__" for function in functions)
     loading = [helpers.use("SkipInit")] if skips_init else []
-    preamble = Preamble([*_expressions(functions), *loading])
+    preamble = Preamble([*_expressions(functions), *loading], additions)
     if model.name in preamble.names:
         raise OptionError(f"the generated code needs the name {model.name} itself")
 
     printed = [_definition_lines(definition) for definition in definitions]
     texts = ["\n".join(line.text for line in lines) for lines in printed]
-    source = _template().render(
-        docstring=module_docstring(graph, file_name),
+    source = fill(
+        "model",
+        docstring=module_docstring(graph, file_name, additions.per_layer),
+        constants=additions.constants,
+        methods=additions.methods,
         imports=_import_block(preamble.imports),
         definitions=[helper.source for helper in preamble.helpers] + texts,
         class_name=model.name,

@@ -36,6 +36,9 @@ def function_lines(
         if var in function.defaults:
             text += f" = {function.defaults[var]}"
         parameters.append(text)
+    if function.is_variadic:
+        parameters.insert(1 if is_method else 0, "*args: Tensor")
+        parameters.append("**kwargs: Tensor")
     header = f"def {function.name}({', '.join(parameters)}) -> {function.returns}:"
     yield from map(Line, format_line(header, depth))
     yield from block_lines(function.body, names, depth + 1)
@@ -91,13 +94,15 @@ def format_line(text: str, depth: int) -> tuple[str, ...]:
     is_plain = text.isascii() and "'" not in text and "\\" not in text
     if is_plain and len(indent) + len(text) <= LINE_LENGTH:
         return (indent + text,)
+    is_header = text.endswith(":")
+    source = f"{text}\n{INDENT}pass\n" if is_header else f"{text}\n"
+    lines = blackened(source, max(LINE_LENGTH - len(indent), 1)).split("\n")
+    return tuple(indent + line for line in lines[: -2 if is_header else -1])
+
+
+def blackened(source: str, line_length: int = LINE_LENGTH) -> str:
     import black
 
-    is_header = text.endswith(":")
-    mode = black.Mode(
-        target_versions={black.TargetVersion.PY310},
-        line_length=max(LINE_LENGTH - len(indent), 1),
-    )
-    source = f"{text}\n{INDENT}pass\n" if is_header else f"{text}\n"
-    lines = black.format_str(source, mode=mode).split("\n")[: -2 if is_header else -1]
-    return tuple(indent + line for line in lines)
+    versions = {black.TargetVersion.PY310}
+    mode = black.Mode(target_versions=versions, line_length=line_length)
+    return black.format_str(source, mode=mode)

@@ -95,6 +95,21 @@ class Evaluate(Statement):
         return self.value.render(names)
 
 
+class Store(Statement):
+    """Sets attributes that no code of the same call reads, so it changes no variable."""
+
+    __slots__ = ()
+
+    def __init__(self, attributes: Sequence[Expr], values: Sequence[Expr]) -> None:
+        super().__init__(None, Display(tuple, [*attributes, *values]))
+
+    def header(self, names: Names) -> str:
+        assert self.value is not None
+        texts = [part.render(names) for part in self.value.parts]
+        count = len(texts) // 2
+        return f"{', '.join(texts[:count])} = {', '.join(texts[count:])}"
+
+
 class Return(Statement):
     __slots__ = ()
 
@@ -180,6 +195,7 @@ class Function:
     body: Block
     returns: Annotation = NONE
     defaults: dict[Var, str] = field(default_factory=dict)  # as source text
+    is_variadic: bool = False  # its parameters stand between *args and **kwargs
 
 
 def walk(block: Iterable[Statement]) -> Iterator[Statement]:

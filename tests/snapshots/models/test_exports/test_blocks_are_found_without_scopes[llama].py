@@ -3,28 +3,43 @@
 
 Inputs:
     ids: int64 [batch, length]
-    past.0.key: float32 [batch, 2, past, 4]
-    past.0.value: float32 [batch, 2, past, 4]
-    past.1.key: float32 [batch, 2, past, 4]
-    past.1.value: float32 [batch, 2, past, 4]
-    past.2.key: float32 [batch, 2, past, 4]
-    past.2.value: float32 [batch, 2, past, 4]
+    past.*.key: float32 [batch, 2, past, 4]
+    past.*.value: float32 [batch, 2, past, 4]
 
 Outputs:
     logits: float32 [batch, length, 30]
-    present.0.key: float32 [batch, 2, past + length, 4]
-    present.0.value: float32 [batch, 2, length + past, 4]
-    present.1.key: float32 [batch, 2, past + length, 4]
-    present.1.value: float32 [batch, 2, length + past, 4]
-    present.2.key: float32 [batch, 2, past + length, 4]
-    present.2.value: float32 [batch, 2, length + past, 4]
+    present.*.key: float32 [batch, 2, past + length, 4]
+    present.*.value: float32 [batch, 2, length + past, 4]
 """
 
-import itertools
+import inspect
+from collections import namedtuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+PAST = {
+    f"past_{layer}_{kind}": (layer, kind)
+    for layer in range(3)
+    for kind in ("key", "value")
+}
+Inputs = namedtuple("Inputs", ["ids", *PAST])
+
+
+class Cache:
+    """One layer's states. It reads `past_key` and leaves `key`, and so on."""
+
+
+def sample(
+    logits: Tensor, temperature: float | None, top_k: int | None, top_p: float | None
+) -> Tensor:
+    if temperature == 0 or not (temperature or top_k or top_p):
+        return logits.argmax(-1)
+    logits, tokens = (x[:, : top_k or None] for x in logits.sort(descending=True))
+    odds = (logits.float() / (temperature or 1)).softmax(-1)
+    odds[odds.cumsum(-1) - odds > (top_p or 1)] = 0
+    return tokens.gather(1, odds.multinomial(1))[:, 0]
 
 
 class LmHead(nn.Module):
@@ -50,14 +65,8 @@ class Layer(nn.Module):
         self.linear7 = nn.Linear(24, 16, bias=False)
 
     def forward(
-        self,
-        x: Tensor,
-        past_key: Tensor,
-        past_value: Tensor,
-        cos: Tensor,
-        sin: Tensor,
-        mask: Tensor,
-    ) -> tuple[Tensor, Tensor, Tensor]:
+        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
+    ) -> Tensor:
         normed = self.input_norm(x)
         hidden = self.linear(normed).unflatten(-1, (-1, 4)).transpose(1, 2)
         query = (
@@ -67,14 +76,15 @@ class Layer(nn.Module):
         hidden = (
             hidden * cos + torch.cat([-hidden[..., 2:], hidden[..., :2]], dim=-1) * sin
         )
-        key = torch.cat([past_key, hidden], dim=2)
+        key = torch.cat([cache.past_key, hidden], dim=2)
         hidden = self.linear3(normed).unflatten(-1, (-1, 4)).transpose(1, 2)
-        value = torch.cat([past_value, hidden], dim=2)
+        value = torch.cat([cache.past_value, hidden], dim=2)
         y = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         x = x + self.linear4(y.transpose(1, 2).flatten(2))
         normed = self.mlp_norm(x)
         hidden = F.silu(self.linear5(normed)) * self.linear6(normed)
-        return x + self.linear7(hidden), key, value
+        cache.key, cache.value = key, value
+        return x + self.linear7(hidden)
 
 
 class Model(nn.Module):
@@ -84,35 +94,71 @@ class Model(nn.Module):
         self.lm_head = LmHead()
         self.layers = nn.ModuleList(Layer() for _ in range(3))
 
-    def forward(
-        self,
-        ids: Tensor,
-        past_0_key: Tensor,
-        past_0_value: Tensor,
-        past_1_key: Tensor,
-        past_1_value: Tensor,
-        past_2_key: Tensor,
-        past_2_value: Tensor,
-    ) -> tuple[Tensor, ...]:
-        length = ids.shape[1]
-        past = past_1_key.shape[2]
-        x = torch.arange(length, device=ids.device) + past
+    def forward(self, *args: Tensor, last: int = 0, **kwargs: Tensor) -> tuple:
+        inputs = Inputs(*args, **kwargs)
+        cache = [Cache() for _ in range(3)]
+        for name, (layer, kind) in PAST.items():
+            setattr(cache[layer], "past_" + kind, getattr(inputs, name))
+        length = inputs.ids.shape[1]
+        past = cache[1].past_key.shape[2]
+        positions = torch.arange(length + past, device=inputs.ids.device)
+        x = torch.arange(length, device=inputs.ids.device) + past
         y = x.float().unsqueeze(1) * self.inv_freq
         y = torch.cat([y, y], dim=-1)
-        mask = torch.arange(length + past, device=ids.device) <= x.unsqueeze(1)
-        cos = y.cos().to(past_0_key.dtype).unsqueeze(0)
-        sin = y.sin().to(past_0_key.dtype).unsqueeze(0)
+        mask = positions <= x.unsqueeze(1)
+        cos = y.cos().to(cache[0].past_key.dtype).unsqueeze(0)
+        sin = y.sin().to(cache[0].past_key.dtype).unsqueeze(0)
         mask = torch.full_like(
-            mask, torch.finfo(past_0_key.dtype).min, dtype=past_0_key.dtype
+            mask,
+            torch.finfo(cache[0].past_key.dtype).min,
+            dtype=cache[0].past_key.dtype,
         ).masked_fill(mask, 0.0)
-        x = self.lm_head(ids)
-        past_keys = [past_0_key, past_1_key, past_2_key]
-        past_values = [past_0_value, past_1_value, past_2_value]
-        new_keys = []
-        new_values = []
-        for layer, past_key, past_value in zip(self.layers, past_keys, past_values):
-            x, key, value = layer(x, past_key, past_value, cos, sin, mask)
-            new_keys.append(key)
-            new_values.append(value)
-        logits = F.linear(x, self.lm_head.weight)
-        return logits, *itertools.chain(*zip(new_keys, new_values))
+        x = self.lm_head(inputs.ids)
+        for layer, layer_cache in zip(self.layers, cache):
+            x = layer(x, cos, sin, mask, layer_cache)
+        logits = F.linear(x[:, -last:], self.lm_head.weight)
+        return logits, *[getattr(cache[layer], kind) for layer, kind in PAST.values()]
+
+    forward.__signature__ = inspect.signature(Inputs.__new__)  # for torch.export
+
+    def step(
+        self, input_ids: Tensor, cache: tuple | None = None, last: int = 0
+    ) -> tuple[Tensor, tuple]:
+        """The logits of tokens that follow those in `cache`, and the next cache."""
+        batch, new = input_ids.shape
+        zeros = input_ids.new_zeros(
+            batch, 2, 0, 4, dtype=self.layers[0].linear.weight.dtype
+        )
+        seen, past = cache or (0, dict.fromkeys(PAST, zeros))
+        logits, *present = self(input_ids, last=last, **past)
+        return logits, (seen + new, dict(zip(PAST, present)))
+
+    @torch.no_grad()
+    def generate(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        max_new_tokens: int = 32,
+        temperature: float | None = None,
+        top_k: int | None = None,
+        top_p: float | None = None,
+        eos_token_id: int | list[int] | None = None,
+    ) -> Tensor:
+        """The prompts and their new tokens. A row that has ended repeats its end."""
+        mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        # The model never sees padding: short rows go on while long ones are still read.
+        order = mask.argsort(dim=1, descending=True, stable=True)
+        tokens = F.pad((input_ids * mask.bool()).gather(1, order), (0, max_new_tokens))
+        ends = input_ids.new_tensor([] if eos_token_id is None else eos_token_id)
+        lengths = mask.count_nonzero(1)
+        stops, cache, start, end = lengths + max_new_tokens, None, 0, int(lengths.min())
+        while end < stops.max():
+            logits, cache = self.step(tokens[:, start:end], cache, last=1)
+            token = sample(logits[:, -1], temperature, top_k, top_p)
+            is_due = (lengths <= end) & (end < stops)
+            tokens[:, end] = token.where(is_due, tokens[:, end])
+            stops[is_due & torch.isin(token, ends)] = end + 1
+            start, end = end, end + 1
+        steps = torch.arange(int((stops - lengths).max()), device=tokens.device)
+        index = torch.minimum(lengths[:, None] + steps, stops[:, None] - 1)
+        return torch.cat([input_ids, tokens.gather(1, index)], dim=1)

@@ -93,3 +93,14 @@ class Model(nn.Module):
         mask = visible_keys(q, key, offset=past_k.shape[2], right=0)
         x, _ = explicit_attention(q, key, value, mask=mask, softcap=2.0)
         return x, key, value
+
+    def step(
+        self, q: Tensor, k: Tensor, v: Tensor, cache: dict | None = None
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            batch = q.shape[0]
+            zeros = q.new_zeros(batch, 2, 0, 8)
+            cache = dict.fromkeys(["past_k", "past_v"], zeros)
+        y, *present = self(q, k, v, **cache)
+        return y, dict(zip(["past_k", "past_v"], present))

@@ -27,3 +27,11 @@ class Model(nn.Module):
             else torch.empty((0, 3), dtype=x.dtype, device=x.device)
         )
         return state, x
+
+    def step(self, x: Tensor, cache: dict | None = None) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = x.new_zeros(3)
+            cache = {"h0": zeros}
+        *present, ys = self(x, **cache)
+        return ys, dict(zip(["h0"], present))

@@ -24,3 +24,13 @@ class Model(nn.Module):
             state = z + item2
             outputs.append(z)
         return state, torch.stack(outputs[::-1], dim=-1)
+
+    def step(
+        self, x: Tensor, y: Tensor, cache: dict | None = None
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = x.new_zeros(2)
+            cache = {"s": zeros}
+        *present, z = self(x=x, y=y, **cache)
+        return z, dict(zip(["s"], present))

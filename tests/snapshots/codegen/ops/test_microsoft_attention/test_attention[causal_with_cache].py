@@ -40,3 +40,14 @@ class Model(nn.Module):
         mask = hide_future(query, key, offset=pk.shape[2])
         x = F.scaled_dot_product_attention(query, key, value, mask)
         return x.transpose(1, 2).flatten(2), key, value
+
+    def step(
+        self, q: Tensor, k: Tensor, v: Tensor, cache: dict | None = None
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            batch = q.shape[0]
+            zeros = q.new_zeros(batch, 2, 0, 4)
+            cache = dict.fromkeys(["pk", "pv"], zeros)
+        y, *present = self(q, k, v, **cache)
+        return y, dict(zip(["pk", "pv"], present))

@@ -98,3 +98,13 @@ class Model(nn.Module):
         mask = visible_keys(query, key, offset=start, lengths=lengths, right=0)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 2, 32), key, value
+
+    def step(
+        self, qkv: Tensor, last: Tensor, total: Tensor, cache: dict | None = None
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = qkv.new_zeros(1, 1, 3, 16)
+            cache = dict.fromkeys(["pk", "pv"], zeros)
+        y, *present = self(qkv, last=last, total=total, **cache)
+        return y, dict(zip(["pk", "pv"], present))

@@ -110,3 +110,19 @@ class Model(nn.Module):
         value = write_cache(past_v, x, start, total.item())
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 2, 64), key, value
+
+    def step(
+        self,
+        q: Tensor,
+        k: Tensor,
+        v: Tensor,
+        last: Tensor,
+        total: Tensor,
+        cache: dict | None = None,
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = q.new_zeros(1, 2, 3, 16)
+            cache = dict.fromkeys(["past_k", "past_v"], zeros)
+        y, *present = self(q, k, v, last=last, total=total, **cache)
+        return y, dict(zip(["past_k", "past_v"], present))

@@ -135,3 +135,20 @@ class Model(nn.Module):
         mask = visible_keys(query, key, offset=pasts, lengths=lengths, right=0)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).flatten(2)[sequence, step], new_pages_k, new_pages_v
+
+    def step(
+        self,
+        q: Tensor,
+        k: Tensor,
+        v: Tensor,
+        offsets: Tensor,
+        pasts: Tensor,
+        table: Tensor,
+        cache: dict | None = None,
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = q.new_zeros(6, 4, 2, 16)
+            cache = dict.fromkeys(["pages_k", "pages_v"], zeros)
+        y, *present = self(q, k, v, offsets=offsets, pasts=pasts, table=table, **cache)
+        return y, dict(zip(["pages_k", "pages_v"], present))

@@ -135,3 +135,19 @@ class Model(nn.Module):
         mask = visible_keys(query, key, offset=start, lengths=lengths, right=0)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 2, 64), present_k, present_v
+
+    def step(
+        self,
+        q: Tensor,
+        k: Tensor,
+        v: Tensor,
+        last: Tensor,
+        total: Tensor,
+        cache: dict | None = None,
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = q.new_zeros(1, 2, 3, 16, dtype=torch.int8)
+            cache = dict.fromkeys(["past_k", "past_v"], zeros)
+        y, *present = self(q, k, v, last=last, total=total, **cache)
+        return y, dict(zip(["past_k", "past_v"], present))

@@ -138,3 +138,13 @@ class Model(nn.Module):
         )
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 60, 64), key, value
+
+    def step(
+        self, qkv: Tensor, total: Tensor, lengths: Tensor, cache: dict | None = None
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = qkv.new_zeros(1, 2, 64, 16)
+            cache = dict.fromkeys(["past_k", "past_v"], zeros)
+        y, *present = self(qkv, total=total, lengths=lengths, **cache)
+        return y, dict(zip(["past_k", "past_v"], present))

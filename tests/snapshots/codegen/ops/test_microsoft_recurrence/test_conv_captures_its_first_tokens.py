@@ -66,3 +66,13 @@ class Model(nn.Module):
         samples, windows, state = join_histories(x, past, offsets)
         hidden = self.conv(samples)[0].T[windows]
         return hidden, state, leading_tokens(pad_tokens(x, offsets), counts, capacity=4)
+
+    def step(
+        self, x: Tensor, offsets: Tensor, counts: Tensor, cache: dict | None = None
+    ) -> tuple[Tensor, Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = x.new_zeros(3, 6, 2)
+            cache = {"past": zeros}
+        y, *present, update = self(x, offsets, counts=counts, **cache)
+        return y, update, dict(zip(["past"], present))

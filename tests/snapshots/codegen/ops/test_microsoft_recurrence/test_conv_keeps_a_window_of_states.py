@@ -24,3 +24,12 @@ class Model(nn.Module):
         x = torch.cat([past[-1], x], dim=2)
         y = F.pad(x[:, :, 1:].unfold(2, 2, 1).transpose(1, 2), (0, 0, 0, 0, 3, 0))
         return self.conv(x), y[:, -3:].transpose(0, 1)
+
+    def step(self, x: Tensor, cache: dict | None = None) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            batch = x.shape[0]
+            zeros = x.new_zeros(3, batch, 6, 2)
+            cache = {"past": zeros}
+        y, *present = self(x, **cache)
+        return y, dict(zip(["past"], present))

@@ -155,3 +155,24 @@ class Model(nn.Module):
         x3 = torch.where(active.bool(), counts, 0)
         update = delta_transitions(y, z, state, x, beta, x3, capacity=2)
         return x2.transpose(1, 2)[sequence, step], state2.transpose(2, 3), update
+
+    def step(
+        self,
+        q: Tensor,
+        k: Tensor,
+        v: Tensor,
+        offsets: Tensor,
+        decay: Tensor,
+        beta: Tensor,
+        counts: Tensor,
+        active: Tensor,
+        cache: dict | None = None,
+    ) -> tuple[Tensor, Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = q.new_zeros(3, 4, 6, 8)
+            cache = {"past": zeros}
+        y, *present, update = self(
+            q, k, v, offsets, decay, beta, counts=counts, active=active, **cache
+        )
+        return y, update, dict(zip(["past"], present))

@@ -50,3 +50,13 @@ class Model(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         samples, windows, state = join_histories(x, past, offsets)
         return F.silu(self.conv(samples))[0].T[windows], state
+
+    def step(
+        self, x: Tensor, offsets: Tensor, cache: dict | None = None
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = x.new_zeros(3, 6, 2)
+            cache = {"past": zeros}
+        y, *present = self(x, offsets, **cache)
+        return y, dict(zip(["past"], present))

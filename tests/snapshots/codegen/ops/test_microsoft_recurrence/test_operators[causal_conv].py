@@ -24,3 +24,12 @@ class Model(nn.Module):
         length = x.shape[2]
         x = torch.cat([past, x], dim=2)
         return F.silu(self.conv(x)), x[..., length:]
+
+    def step(self, x: Tensor, cache: dict | None = None) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            batch = x.shape[0]
+            zeros = x.new_zeros(batch, 6, 2)
+            cache = {"past": zeros}
+        y, *present = self(x, **cache)
+        return y, dict(zip(["past"], present))

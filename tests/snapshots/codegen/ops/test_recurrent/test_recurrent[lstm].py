@@ -25,3 +25,12 @@ class Model(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         x, (h, c) = self.lstm(x, (h0, c0))
         return x.unsqueeze(1), h, c
+
+    def step(self, x: Tensor, cache: dict | None = None) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            batch = x.shape[1]
+            zeros = x.new_zeros(1, batch, 2)
+            cache = dict.fromkeys(["h0", "c0"], zeros)
+        y, *present = self(x, **cache)
+        return y, dict(zip(["h0", "c0"], present))

@@ -31,3 +31,14 @@ class Model(nn.Module):
     def forward(self, c: Tensor, u: Tensor, at: Tensor) -> tuple[Tensor, Tensor]:
         x = write_steps(c, u, at, dim=-2, circular=True)
         return x, c.slice_scatter(u, dim=-2, end=2)
+
+    def step(
+        self, u: Tensor, at: Tensor, cache: dict | None = None
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            batch = u.shape[1]
+            zeros = u.new_zeros(2, batch, 4, 3)
+            cache = {"c": zeros}
+        y, *present = self(u=u, at=at, **cache)
+        return y, dict(zip(["c"], present))

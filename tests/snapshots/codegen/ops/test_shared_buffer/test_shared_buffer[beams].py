@@ -57,3 +57,19 @@ class Model(nn.Module):
         value, buffer2 = append_to_buffer(past_v, y, used.item(), beams=beams)
         x = F.scaled_dot_product_attention(query, key, value)
         return x.transpose(1, 2).reshape(4, 1, 8), buffer, buffer2
+
+    def step(
+        self,
+        q: Tensor,
+        k: Tensor,
+        v: Tensor,
+        used: Tensor,
+        beams: Tensor,
+        cache: dict | None = None,
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = q.new_zeros(4, 2, 6, 4)
+            cache = dict.fromkeys(["past_k", "past_v"], zeros)
+        y, *present = self(q, k, v, used=used, beams=beams, **cache)
+        return y, dict(zip(["past_k", "past_v"], present))

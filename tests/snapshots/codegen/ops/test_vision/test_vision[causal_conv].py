@@ -44,3 +44,12 @@ class Model(nn.Module):
     def forward(self, x: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
         x, state = causal_conv1d(x, self.weight, bias=self.bias, state=past)
         return F.silu(x), state
+
+    def step(self, x: Tensor, cache: dict | None = None) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            batch = x.shape[0]
+            zeros = x.new_zeros(batch, 3, 3)
+            cache = {"past": zeros}
+        y, *present = self(x, **cache)
+        return y, dict(zip(["past"], present))

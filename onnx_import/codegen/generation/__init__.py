@@ -1,0 +1,1 @@
+"""What a model with states gets beyond forward(): caches, step() and generate()."""
