@@ -78,7 +78,11 @@ class Context:
         is_weight = self.is_weight(value)
         use = constant_name(value, self.node, is_weight=is_weight, is_pinned=is_pinned)
         member = self.members.tensor(
-            value, self.origin.scope, use, trainable=is_weight and not is_pinned
+            value,
+            self.origin.scope,
+            use,
+            trainable=is_weight and not is_pinned,
+            beside=self.node.inputs if self.node else (),
         )
         return member.float() if self.precision.is_island(value) else member
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy
@@ -21,6 +21,7 @@ from onnx_import.ir.core.origin import Scope, without_call_numbers
 from onnx_import.ir.core.weight_names import is_checkpoint_key, module_path
 
 MAX_COPIED = 1024  # exporters merge equal constants up to this many elements
+MAX_OPERANDS = 8  # of a layer
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,34 @@ class Members:
         calls.append(member)
         return self._add(member)
 
-    def tensor(self, value: Value, scope: Scope, use: str, *, trainable: bool) -> Expr:
-        """A constant as a tensor. `use` says what it is for, such as "bias"."""
+    def _holder(
+        self, value: Value, beside: Sequence[Value]
+    ) -> tuple[Member | None, str]:
+        """Of the layers that hold a merged bias, the one that holds its kernel too."""
+        for other in beside[:MAX_OPERANDS]:
+            if other != value and other in self._holders:
+                member, _ = self._holders[other]
+                for key, weight in member.weights.items():
+                    if weight.source == value:
+                        return member, key
+        return self._holders.get(value, (None, ""))
+
+    def tensor(
+        self,
+        value: Value,
+        scope: Scope,
+        use: str,
+        *,
+        trainable: bool,
+        beside: Sequence[Value] = (),
+    ) -> Expr:
+        """A constant as a tensor. `use` says what it is for, such as "bias".
+
+        `beside` are the operands of the node that reads it.
+        """
         data = value.data
         assert data is not None
-        member, key = self._holders.get(value, (None, ""))
+        member, key = self._holder(value, beside)
         if member is not None:
             is_copy = _may_be_merged(value) and _are_distinct_modules(
                 member.scope, scope

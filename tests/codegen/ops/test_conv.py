@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 
 import onnx_import
 from onnx_import.errors import InvalidModelError, UnsupportedError
-from tests.harness import Case, check, each, parse
+from tests.harness import Case, check, each, parse, source_of
 
 IMAGE = "(float[N,4,H,W] x) => (y)"
 SIZES = [{"H": 7, "W": 8}, {"H": 10, "W": 9}]
@@ -61,3 +62,15 @@ def test_refusals(call, weight, error, message):
     model = parse(f"{IMAGE} {{ y = {call}(x, w) }}", weights={"w": weight})
     with pytest.raises(error, match=message):
         onnx_import.load(model)
+
+
+def test_each_kernel_keeps_its_own_copy_of_a_merged_bias():
+    text = """(float[1,1,9] x) => (y) {
+        first = Conv(x, a, zero)
+        second = Conv(x, b, zero)
+        again = Conv<strides=[2]>(x, b, zero)
+        y = Concat<axis=2>(first, second, again)
+    }"""
+    weights = {"a": (12, 1, 2), "b": (12, 1, 2), "zero": np.zeros(12, np.float32)}
+    source = source_of(parse(text, weights=weights))
+    assert "F.conv1d(x, self.conv2.weight, self.conv2.bias, stride=2)" in source
