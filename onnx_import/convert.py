@@ -32,7 +32,7 @@ ModelSource: TypeAlias = str | os.PathLike[str] | onnx.ModelProto
 @reporting_bugs("reading the model")
 def prepare(model: ModelSource, options: Options) -> ModelFile:
     """Load the model and its plugins, and edit it as the options ask."""
-    file = load_model(model)
+    file = dataclasses.replace(load_model(model), nchwc_block=options.nchwc_block)
     if options.plugins or options.stub_unknown:
         from onnx_import.plugin.loading import load_extensions
 
@@ -89,7 +89,8 @@ def generate(
     """Write `model.py` and `model.safetensors` to `out_dir`; return the first's path.
 
     `options` are name, class_name, flat, fuse, dims, shapes, rename, inputs, outputs,
-    plugins and stub_unknown. `force` overwrites files that the user has changed.
+    plugins, stub_unknown and nchwc_block. `force` overwrites files that the user has
+    changed.
     """
     settings = Options.from_mapping(options)
     file = prepare(model, settings)

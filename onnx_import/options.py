@@ -28,6 +28,7 @@ class Options:
     outputs: Sequence[str] | None = None  # values at which it ends
     plugins: Sequence[str] = ()  # modules or .py files that register operators
     stub_unknown: bool = False  # write a function to fill in for unknown operators
+    nchwc_block: int | None = None  # channels in a block of com.microsoft.nchwc
 
     def __post_init__(self) -> None:
         for key, clean in _CLEANERS.items():
@@ -91,6 +92,12 @@ def _size(key: str, value: Any) -> int:
     return int(value)
 
 
+def _block(key: str, value: Any) -> int | None:
+    if value is not None and _size(key, value) not in (8, 16):
+        raise _refusal(key, "8 or 16", value)
+    return value and int(value)
+
+
 def _items(key: str, value: Any, expected: str) -> Sequence[Any]:
     if isinstance(value, str | bytes) or not isinstance(value, Sequence):
         raise _refusal(key, expected, value)
@@ -150,4 +157,5 @@ _CLEANERS: dict[str, _Cleaner] = {
     "outputs": _value_names,
     "plugins": _plugins,
     "stub_unknown": _flag,
+    "nchwc_block": _block,
 }

@@ -136,7 +136,8 @@ def assert_matches(model, feeds=None, *, expected=None, tolerance=1e-5, **option
     """Check values, shapes, dtypes and inferred types; return the module."""
     module = onnx_import.load(model, **options)
     oracle = session(model) if expected is None else None
-    inferred = build_graph(prepare(model, Options())).outputs
+    settings = Options(nchwc_block=options.get("nchwc_block"))
+    inferred = build_graph(prepare(model, settings)).outputs
     for feed in make_feeds(model) if feeds is None else feeds:
         if oracle:
             wanted = oracle.run(None, feed)

@@ -128,7 +128,13 @@ conversion_flags = _together(
     click.option(
         "--stub-unknown",
         is_flag=True,
-        help="Write a function to fill in for each unknown operator.",
+        help="Write a function to fill in for each unsupported operator.",
+    ),
+    click.option(
+        "--nchwc-block",
+        type=int,
+        metavar="8|16",
+        help="For a file that onnxruntime optimized for one CPU: 16 if it had AVX-512.",
     ),
 )
 

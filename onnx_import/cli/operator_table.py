@@ -1,4 +1,4 @@
-"""The operators that can be translated, as a table."""
+"""The operators that can be translated, and those that are declined, as tables."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections import defaultdict
 from onnx import defs
 
 from onnx_import.ir.core.extensions import Registration
+from onnx_import.ir.reader.declined import DECLINED
 from onnx_import.ir.reader.registry import NEWEST_OPSETS, registrations
 
 
@@ -25,14 +26,24 @@ def operator_table() -> str:
         limits = " ".join(dict.fromkeys(filter(None, map(_limits, entries))))
         rows[domain].append(f"| {op_type} | {opsets} | {limits} |")
     header = "| Operator | Opsets | Limits |\n| --- | --- | --- |"
-    return "\n".join(
+    sections = [
         "\n".join([f"## {domain or 'ai.onnx'}\n", header, *lines, ""])
         for domain, lines in rows.items()
-    )
+    ]
+    return "\n".join([*sections, _declined()])
+
+
+def _declined() -> str:
+    header = "| Operator | Domain | Reason |\n| --- | --- | --- |"
+    rows = [
+        f"| {op_type} | {domain} | {reason} |"
+        for (domain, op_type), reason in sorted(DECLINED.items())
+    ]
+    return "\n".join(["## Not translated\n", header, *rows, ""])
 
 
 def _span(first: int, last: int) -> str:
-    if not last:  # a plugin's domain, whose newest opset is unknown
+    if not last:  # a domain whose newest opset is unknown
         return f"from {first}"
     return str(first) if first == last else f"{first}-{last}"
 

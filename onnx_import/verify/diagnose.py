@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 from onnx_import.codegen.translation import Translation
 from onnx_import.convert import translate
 from onnx_import.errors import OnnxImportError
+from onnx_import.ir.core.origin import quoted
 from onnx_import.ir.load import ModelFile
 from onnx_import.options import Options
 from onnx_import.output.folder import OutputPaths, write_output
@@ -168,7 +169,7 @@ class Diagnosis:
             return []
         node, value = departure
         name = (
-            f"{node.op_type} node {node.name!r}"
+            f"{node.op_type} node {quoted(node.name)}"
             if node.name
             else f"{node.op_type} node"
         )

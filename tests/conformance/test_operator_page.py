@@ -7,6 +7,7 @@ INTRODUCTION = """# Operators
 
 What `onnx-import ops` prints. Each operator is translated at every listed opset and with
 every attribute, apart from its limits. A model that needs anything else is refused by name.
+The [last table](#not-translated) gives the reason for each operator of onnxruntime's that is left out.
 
 """
 

@@ -14,4 +14,4 @@ class Registration(NamedTuple):
 
 class Extensions(NamedTuple):
     plugins: Mapping[tuple[str, str], Sequence[Registration]] = {}
-    stub: Callable[[Any], Any] | None = None  # for whatever no builder reads
+    stub: Callable[..., Any] | None = None  # for what no builder reads, or one refuses

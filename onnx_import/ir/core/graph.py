@@ -15,7 +15,7 @@ from onnx_import.errors import InvalidModelError
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.limits import MAX_FOLDED_ELEMENTS
-from onnx_import.ir.core.origin import Origin
+from onnx_import.ir.core.origin import Origin, quoted
 from onnx_import.ir.core.sizes import Dim, Size, unknown
 from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.core.types import TensorType, Type
@@ -61,7 +61,7 @@ class Value:
         return cls(TensorType(data.dtype, data.shape), name, data=data, role=role)
 
     def __repr__(self) -> str:
-        return f"{self.name!r} ({self.type})"
+        return f"{quoted(self.name)} ({self.type})"
 
     @property
     def dtype(self) -> DType:

@@ -17,6 +17,11 @@ class Frame(NamedTuple):
 Scope: TypeAlias = tuple[Frame, ...]
 
 
+def quoted(name: str) -> str:
+    """A name for a message. A long one loses its middle, since its ends say most."""
+    return repr(name if len(name) <= 80 else f"{name[:27]}...{name[-50:]}")
+
+
 class Origin(NamedTuple):
     op_type: str
     name: str = ""
@@ -24,7 +29,7 @@ class Origin(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"{self.op_type} node {self.name!r}"
+            f"{self.op_type} node {quoted(self.name)}"
             if self.name
             else f"{self.op_type} node"
         )

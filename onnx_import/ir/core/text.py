@@ -9,7 +9,7 @@ from onnx_import.ir.core.graph import Graph, Value
 
 
 def graph_text(graph: Graph) -> str:
-    lines = [f"input {value!r}" for value in graph.inputs]
+    lines = [f"input {_typed(value)}" for value in graph.inputs]
     for node in graph.nodes:
         fields = node.fields().items()
         arguments = ", ".join(
@@ -17,7 +17,7 @@ def graph_text(graph: Graph) -> str:
             for name, field in fields
             if field is not None and not isinstance(field, Graph)
         )
-        outputs = ", ".join(map(repr, node.outputs))
+        outputs = ", ".join(map(_typed, node.outputs))
         scope = ".".join(frame.name for frame in node.origin.scope)
         comment = f"  # {scope!r}" if scope else ""
         lines.append(f"{outputs} = {type(node).__name__}({arguments}){comment}")
@@ -25,6 +25,11 @@ def graph_text(graph: Graph) -> str:
             if isinstance(field, Graph):
                 lines += [f"  {name}:", textwrap.indent(graph_text(field), "    ")]
     return "\n".join([*lines, f"return {_text(tuple(graph.outputs))}"])
+
+
+def _typed(value: Value) -> str:
+    """With the whole name, which a cut needs."""
+    return f"{value.name!r} ({value.type})"
 
 
 def _text(field: Any) -> str:

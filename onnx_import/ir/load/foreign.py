@@ -10,6 +10,17 @@ from onnx import GraphProto, TensorProto
 
 HEAD_BYTES = 1024
 
+ANOTHER_COPY = "Download the file again, or ask its author for a sound copy."
+
+_ORIGINAL = "Look for an ONNX release of the same model, or ask its author for one."
+_FROM_ORT = """onnxruntime can write it back as from_ort.onnx:
+
+python -c "import sys, onnxruntime as rt
+options = rt.SessionOptions()
+options.graph_optimization_level = rt.GraphOptimizationLevel.ORT_DISABLE_ALL
+options.add_session_config_entry('session.load_model_format', 'ORT')
+options.optimized_model_filepath = 'from_ort.onnx'
+rt.InferenceSession(sys.argv[1], options, ['CPUExecutionProvider'])" {path}"""
 _EXPORT = "Load it into its model and export that with torch.onnx.export."
 _TF2ONNX = "Convert it to ONNX with tf2onnx."
 _DOWNLOAD = "Download the raw file again; the link may need a login."
@@ -33,11 +44,7 @@ _SIGNATURES = (
         "an HTML page",
         _DOWNLOAD,
     ),
-    (
-        _START + rb"(<\?xml[^>]*>\s*)?<net\s",
-        "an OpenVINO model",
-        "Pass the ONNX file that it was made from.",
-    ),
+    (_START + rb"(<\?xml[^>]*>\s*)?<net\s", "an OpenVINO model", _ORIGINAL),
     (_START + rb"<\?xml", "an XML document, such as a server's error page", _DOWNLOAD),
     (
         rb"PK\x03\x04.*(data\.pkl|/code/|/byteorder|/archive_format|\.format_version)",
@@ -56,15 +63,11 @@ _SIGNATURES = (
         "a safetensors file, which holds weights but no graph",
         _EXPORT,
     ),
-    (rb"GGUF", "a GGUF model", "Export the original model to ONNX."),
+    (rb"GGUF", "a GGUF model", _ORIGINAL),
     (rb"..\0\0TFL3", "a TensorFlow Lite model", _TF2ONNX),
-    (
-        rb"..\0\0ORTM",
-        "a model in onnxruntime's ORT format",
-        "Pass the ONNX file that it was made from.",
-    ),
-    (rb"..\0\0ET\d\d", "an ExecuTorch program", "Export the original model to ONNX."),
-    (rb"ftrt|ptrt", "a TensorRT engine", "Pass the ONNX file that it was made from."),
+    (rb"..\0\0ORTM", "a model in onnxruntime's ORT format", _FROM_ORT),
+    (rb"..\0\0ET\d\d", "an ExecuTorch program", _ORIGINAL),
+    (rb"ftrt|ptrt", "a TensorRT engine", _ORIGINAL),
     (rb"\x89HDF\r\n", "an HDF5 file, such as a Keras model", _TF2ONNX),
     (rb"\x93NUMPY", "a NumPy array", "Pass the model file."),
     (rb"\x1f\x8b", "compressed with gzip", _UNPACK),
@@ -80,7 +83,7 @@ _SIGNATURES = (
 
 # Formats with no signature of their own.
 _SUFFIXES = {
-    ".mlmodel": ("a Core ML model", "Export the original model to ONNX."),
+    ".mlmodel": ("a Core ML model", _ORIGINAL),
     ".pdmodel": ("a PaddlePaddle model", "Convert it with paddle2onnx."),
     ".caffemodel": ("a Caffe model", "Convert it to ONNX first."),
     ".data": ("probably a model's external data", "Pass the .onnx file beside it."),

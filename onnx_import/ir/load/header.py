@@ -8,6 +8,7 @@ from typing import Any
 from onnx import FunctionProto, ModelProto, TypeProto, ValueInfoProto
 
 from onnx_import.errors import InvalidModelError
+from onnx_import.ir.load.foreign import ANOTHER_COPY
 from onnx_import.ir.load.tensors import element_type
 
 DEFAULT_DOMAIN_ALIAS = "ai.onnx"
@@ -18,8 +19,8 @@ def require_text(names: Iterable[str | bytes]) -> None:
     for name in names:
         if isinstance(name, bytes):
             raise InvalidModelError(
-                f"The name {name[:80]!r} is not valid UTF-8. The file is corrupt; "
-                "download or export it again."
+                f"The name {name[:80]!r} is not valid UTF-8. The file is corrupt. "
+                f"{ANOTHER_COPY}"
             )
 
 
@@ -54,8 +55,9 @@ def normalise_opsets(
             raise InvalidModelError(
                 "The model has no valid opset import for the domain "
                 f"{domain or DEFAULT_DOMAIN_ALIAS!r}, so its operators have no "
-                "defined meaning. The file may be truncated; export it again, "
-                "or add the version to its opset_import."
+                "defined meaning. The file may be truncated, so download it again. If "
+                "you know the version, load the model with onnx.load and call "
+                "model.opset_import.add(domain=..., version=...)."
             )
         versions[domain] = version
     del owner.opset_import[:]

@@ -26,6 +26,7 @@ class ModelFile:
     path: Path | None
     side_files: SideFiles
     extensions: Extensions = Extensions()
+    nchwc_block: int | None = None  # which the file does not say itself
 
     @property
     def name(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 import stat
 import textwrap
 from collections.abc import Callable
@@ -53,14 +54,15 @@ def _read(path: Path) -> bytes:
     if not stat.S_ISREG(status.st_mode):
         raise InvalidModelError(f"{path} is no regular file. Save the model to one.")
     if status.st_size == 0:
-        raise InvalidModelError(f"{path} is empty. Download or export it again.")
+        raise InvalidModelError(f"{path} is empty. {foreign.ANOTHER_COPY}")
     with path.open("rb", buffering=0) as file:
         _refuse_foreign(path, foreign.by_signature(file.read(foreign.HEAD_BYTES)))
         if status.st_size >= _MAX_PROTOBUF_BYTES:
             _refuse_foreign(path, foreign.by_suffix(path))
             raise InvalidModelError(
                 f"{path} is larger than the 2 GiB that an ONNX file can hold. "
-                "Export the model with its weights as external data."
+                "No runtime can open it. Ask its author for a copy that keeps the "
+                "weights as external data."
             )
         file.seek(0)
         return file.readall()
@@ -69,6 +71,7 @@ def _read(path: Path) -> bytes:
 def _refuse_foreign(path: Path, found: tuple[str, str] | None) -> None:
     if found:
         kind, remedy = found
+        remedy = remedy.replace("{path}", shlex.quote(str(path)))
         raise InvalidModelError(f"{path} is not an ONNX model: it is {kind}. {remedy}")
 
 
@@ -94,10 +97,10 @@ def _parse_binary(path: Path, data: bytes) -> ModelProto:
     if data[0] == 0x08:  # ir_version, the first field of a model
         raise InvalidModelError(
             f"{path} starts like an ONNX model, but has no graph that can be read: it "
-            f"is truncated or corrupt ({len(data):,} bytes). Download or export it again."
+            f"is truncated or corrupt ({len(data):,} bytes). {foreign.ANOTHER_COPY}"
         )
     raise InvalidModelError(
-        f"{path} is not an ONNX model, or is corrupt. Download or export it again."
+        f"{path} is not an ONNX model, or is corrupt. {foreign.ANOTHER_COPY}"
     )
 
 
@@ -115,7 +118,7 @@ def _parse_text(path: Path, data: bytes) -> ModelProto:
     else:
         raise InvalidModelError(
             f"{path} is not an ONNX model: it is text that starts with "
-            f"{start[:60].decode(errors='replace')!r}. Download or export it again."
+            f"{start[:60].decode(errors='replace')!r}. {foreign.ANOTHER_COPY}"
         )
     try:
         return parse(data.decode("utf-8-sig"))

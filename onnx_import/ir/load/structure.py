@@ -19,6 +19,7 @@ from onnx import (
 
 from onnx_import.errors import InvalidModelError
 from onnx_import.ir.core.limits import MAX_SUBGRAPH_DEPTH
+from onnx_import.ir.core.origin import quoted
 from onnx_import.ir.load.expansion import (
     FunctionKey,
     FunctionOutline,
@@ -27,6 +28,7 @@ from onnx_import.ir.load.expansion import (
     check_expansion,
     subgraphs_too_deep,
 )
+from onnx_import.ir.load.foreign import ANOTHER_COPY
 from onnx_import.ir.load.header import (
     DEFAULT_DOMAIN_ALIAS,
     normalise_opsets,
@@ -61,7 +63,10 @@ def normalise(model: ModelProto) -> list[TensorProto]:
     if not model.HasField("graph"):
         raise InvalidModelError("The model is empty: it has no graph.")
     if not model.graph.output:
-        raise InvalidModelError("The model's graph has no outputs. Export it again.")
+        raise InvalidModelError(
+            "The model's graph has no outputs. Load it with onnx.load, call "
+            "model.graph.output.add(name=...) for each value that you want, and save it."
+        )
     repair_description(model, "producer_name", "producer_version", "domain")
     functions = _functions_by_key(model)
 
@@ -79,9 +84,9 @@ def normalise(model: ModelProto) -> list[TensorProto]:
 
 def describe_node(node: NodeProto) -> str:
     if node.name:
-        return f"{node.op_type} node {node.name!r}"
+        return f"{node.op_type} node {quoted(node.name)}"
     output = next(filter(None, node.output), "")
-    return f"the {node.op_type} node that gives {output!r}"
+    return f"the {node.op_type} node that gives {quoted(output)}"
 
 
 def _functions_by_key(model: ModelProto) -> dict[FunctionKey, FunctionProto]:
@@ -257,7 +262,7 @@ def _sort(
         return InvalidModelError(
             f"The graph has a cycle: a value depends on itself, through {members}"
             f"{' and more' if len(cycle) > 5 else ''}. ONNX allows that only in a "
-            "Loop or Scan; export the model again."
+            f"Loop or Scan, so no runtime can run this file. {ANOTHER_COPY}"
         )
 
     dependencies = [
@@ -302,5 +307,6 @@ def _refuse_undefined(captures: _Captures, place: str) -> None:
         use = f"an input of {describe_node(user)}" if user else "an output"
         raise InvalidModelError(
             f"The value {name!r} is {use}, but is undefined: no node, input or "
-            f"initializer of {place} gives it. Export the model again."
+            f"initializer of {place} gives it. If it should be an input, load the model "
+            f"with onnx.load and add it to model.graph.input. {ANOTHER_COPY}"
         )

@@ -14,6 +14,7 @@ from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.limits import MAX_SPARSE_BYTES, MAX_TENSOR_RANK
 from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import foreign
+from onnx_import.ir.load.foreign import ANOTHER_COPY
 from onnx_import.ir.load.side_files import SideFile, SideFiles
 
 _FIELD_TYPES = {
@@ -129,7 +130,7 @@ def _expect(stored: int, needed: int, unit: str, owner: str) -> None:
     if stored != needed:
         raise InvalidModelError(
             f"{owner} needs {needed:,} {unit}, but the file gives it {stored:,}. "
-            "The model is corrupt or was saved without its weights; export it again."
+            f"The model is corrupt or was saved without its weights. {ANOTHER_COPY}"
         )
 
 

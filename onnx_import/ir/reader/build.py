@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import difflib
 import itertools
 from collections import ChainMap, Counter
 from collections.abc import Callable, Sequence
@@ -36,7 +37,7 @@ from onnx_import.ir.reader.registry import (
     find_extended,
     find_operator,
 )
-from onnx_import.ir.reader.support import check_supported, opset_versions
+from onnx_import.ir.reader.support import check_supported, opset_versions, with_remedies
 
 LOOKAHEAD = 100  # nodes that are built on trial after a branch
 
@@ -49,7 +50,10 @@ def build_graph(file: ModelFile) -> MainGraph:
         _input(info) for info in model.graph.input if info.name not in builder.values
     ]
     builder.values.update((value.name, value) for value in inputs)
-    builder.build_nodes(model.graph.node)
+    try:
+        builder.build_nodes(model.graph.node)
+    except UnsupportedError as error:
+        raise with_remedies(error, file) from error.__cause__
     names = [info.name for info in model.graph.output]
     return MainGraph(
         inputs,
@@ -66,7 +70,9 @@ def _input(info: onnx.ValueInfoProto) -> Value:
     # Each named size gets a symbol of its own: equal names do not prove equal sizes.
     type = read_type(info.type, unknown)
     if type is None:
-        raise InvalidModelError(f"input {info.name!r} has no type; export it with one")
+        raise InvalidModelError(
+            f"input {info.name!r} has no type. Declare one in the model."
+        )
     return Value(type, info.name)
 
 
@@ -79,6 +85,13 @@ def _attribute(name: str, value: Any) -> onnx.AttributeProto:
 
 def _unsupported(op_type: str, opset: int) -> UnsupportedError:
     return UnsupportedError(f"{op_type} at opset {opset} is not supported")
+
+
+def _unknown_attribute(name: str, raw: RawNode) -> UnsupportedError:
+    message = f"attribute {name!r} is not supported"
+    if close := difflib.get_close_matches(name, raw.read - raw.attributes.keys(), 1):
+        message += f"; it may be a misspelling of {close[0]!r}"
+    return UnsupportedError(message)
 
 
 class GraphBuilder:
@@ -169,7 +182,17 @@ class GraphBuilder:
         operator = find_extended(self.file.extensions, domain, origin.op_type, opset)
         if operator is None:
             raise _unsupported(origin.op_type, opset)
-        return self._apply(operator, inputs, attributes, names, origin)
+        first = len(self.nodes)
+        try:
+            return self._apply(operator, inputs, attributes, names, origin)
+        except UnsupportedError as error:
+            stub = self.file.extensions.stub
+            if stub is None or any(a.type == a.GRAPH for a in attributes.values()):
+                raise
+            del self.nodes[first:]
+            raw = RawNode(self, operator, origin, inputs, attributes, names)
+            with reporting_bugs("the stub"):
+                return self.add(stub(raw, str(error)), origin)
 
     def _operand(self, proto: onnx.NodeProto, index: int) -> Value:
         value = self.lookup(proto.input[index])
@@ -194,7 +217,7 @@ class GraphBuilder:
         with reporting_bugs("the builder", operator.build):
             built = operator.build(raw)
             if unread := [a for a in attributes if a not in raw.read and a[:1] != "_"]:
-                raise UnsupportedError(f"attribute {unread[0]!r} is not supported")
+                raise _unknown_attribute(unread[0], raw)
             if operator.refuses_surplus and any(inputs[raw.inputs_read :]):
                 raise UnsupportedError(f"only {raw.inputs_read} inputs are supported")
             if isinstance(built, Node):

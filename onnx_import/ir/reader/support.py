@@ -1,4 +1,4 @@
-"""Find all operators of a model that no builder reads."""
+"""Find all operators of a model that no builder reads, and say how to go on."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from dataclasses import dataclass
 import onnx
 
 from onnx_import.errors import UnsupportedError
+from onnx_import.ir.core.origin import quoted
 from onnx_import.ir.load import ModelFile
+from onnx_import.ir.reader.declined import DECLINED
 from onnx_import.ir.reader.registry import NEWEST_OPSETS, find_extended
 
 
@@ -23,9 +25,11 @@ class UnsupportedOperator:
     def __str__(self) -> str:
         nodes = "1 node," if self.count == 1 else f"{self.count} nodes, such as"
         where = f"domain {self.domain or 'ai.onnx'}, opset {self.opset}"
-        line = f"{self.op_type} ({where}): {nodes} {self.example!r}"
+        line = f"{self.op_type} ({where}): {nodes} {quoted(self.example)}"
         if self.opset > (newest := NEWEST_OPSETS.get(self.domain, self.opset)):
             line += f"; the newest known opset is {newest}"
+        if reason := DECLINED.get((self.domain, self.op_type)):
+            line += f". {reason}"
         return line if line.isprintable() else repr(line)
 
 
@@ -61,8 +65,16 @@ def unsupported_operators(file: ModelFile) -> list[UnsupportedOperator]:
 def check_supported(file: ModelFile) -> None:
     if missing := unsupported_operators(file):
         lines = "".join(f"\n  {operator}" for operator in missing)
-        raise UnsupportedError(
-            f"the model uses unsupported operators:{lines}\n"
-            "Register them with --plugin, fill them in by hand with --stub-unknown, "
-            "or cut the graph before them."
-        )
+        refusal = UnsupportedError(f"the model uses unsupported operators:{lines}")
+        raise with_remedies(refusal, file)
+
+
+def with_remedies(error: UnsupportedError, file: ModelFile) -> UnsupportedError:
+    """The same refusal, with the ways on that need nothing but the file."""
+    stub = "" if file.extensions.stub else "fill it in by hand with --stub-unknown, "
+    helpful = UnsupportedError(
+        f"{error}\nTo get past such a node, {stub}translate it with --plugin, "
+        "or cut it off with --cut-output or --cut-input."
+    )
+    helpful.op_type = error.op_type
+    return helpful

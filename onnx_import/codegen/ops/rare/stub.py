@@ -67,6 +67,8 @@ def _function(name: str, nodes: Sequence[Stub]) -> _Function:
     operator = (
         f"{first.op_type} (domain {first.domain or 'ai.onnx'}, opset {first.opset})"
     )
+    if reasons := dict.fromkeys(node.reason for node in nodes if node.reason):
+        operator += f": {'; '.join(reasons)}"
     lines = [
         f"def {name}({', '.join(parameters)}) -> {returns}:",
         "    # TODO: write this operator. It must return:",

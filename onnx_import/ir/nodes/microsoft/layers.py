@@ -56,28 +56,30 @@ def bias_add(raw: RawNode) -> Value:
     return raw.op("Add", raw.op("Add", raw.input(0), raw.input(1)), raw.input(2))
 
 
-def _activate(raw: RawNode, x: Value, parameters: Sequence[float | None]) -> Value:
+def activate(raw: RawNode, x: Value, parameters: Sequence[float | None]) -> Value:
     name = raw.choice("activation", "", "Clip", *_PARAMETERS, default="")
     if name == "Clip":
         return raw.op("Clip", x, *(constant(bound, x.dtype) for bound in parameters))
     return raw.op(name, x, **dict(zip(_PARAMETERS[name], parameters))) if name else x
 
 
-def _window(raw: RawNode) -> dict[str, object]:
+def window_attributes(raw: RawNode) -> dict[str, object]:
     names = ("dilations", "kernel_shape", "pads", "strides")
     lists = {name: raw.ints(name, ()) or None for name in names}
     return {"auto_pad": raw.string("auto_pad", None), **lists}
 
 
-def _convolve(raw: RawNode, x: Value, weight: Value) -> Value:
+def convolve(raw: RawNode, x: Value, weight: Value) -> Value:
     group = raw.int("group", None)
-    return raw.op("Conv", x, weight, raw.optional(2), group=group, **_window(raw))
+    return raw.op(
+        "Conv", x, weight, raw.optional(2), group=group, **window_attributes(raw)
+    )
 
 
 @builder("FusedConv", domain=DOMAIN)
 def fused_conv(raw: RawNode) -> Value:
-    y = add_optional(raw, _convolve(raw, raw.input(0), raw.input(1)), raw.optional(3))
-    return _activate(raw, y, raw.floats("activation_params", ()))
+    y = add_optional(raw, convolve(raw, raw.input(0), raw.input(1)), raw.optional(3))
+    return activate(raw, y, raw.floats("activation_params", ()))
 
 
 @builder("NhwcConv", domain=DOMAIN)
@@ -90,7 +92,7 @@ def nhwc_conv(raw: RawNode) -> Value:
         weight = raw.op("Transpose", weight, perm=first)
     else:
         weight = Value.of(weight.data.transpose(first), weight.name, weight.role)
-    y = _convolve(raw, raw.op("Transpose", raw.input(0), perm=first), weight)
+    y = convolve(raw, raw.op("Transpose", raw.input(0), perm=first), weight)
     return raw.op("Transpose", y, perm=last)
 
 
@@ -99,16 +101,18 @@ def nhwc_fused_conv(raw: RawNode) -> Value:
     if (rank := raw.input(1).rank) is None:
         raise UnsupportedError("the rank of its weight must be known")
     first, last = _channel_moves(rank)
-    y = _convolve(raw, raw.op("Transpose", raw.input(0), perm=first), raw.input(1))
+    y = convolve(raw, raw.op("Transpose", raw.input(0), perm=first), raw.input(1))
     y = add_optional(raw, raw.op("Transpose", y, perm=last), raw.optional(3))
-    return _activate(raw, y, raw.floats("activation_params", ()))
+    return activate(raw, y, raw.floats("activation_params", ()))
 
 
 @builder("NhwcMaxPool", domain=DOMAIN)
 def nhwc_max_pool(raw: RawNode) -> Value:
     first, last = _channel_moves(len(raw.ints("kernel_shape")) + 2)
     x = raw.op("Transpose", raw.input(0), perm=first)
-    y = raw.op("MaxPool", x, ceil_mode=raw.int("ceil_mode", 0), **_window(raw))
+    y = raw.op(
+        "MaxPool", x, ceil_mode=raw.int("ceil_mode", 0), **window_attributes(raw)
+    )
     return raw.op("Transpose", y, perm=last)
 
 
@@ -125,7 +129,7 @@ def fused_gemm(raw: RawNode) -> Value:
     alpha, beta, gamma = (
         raw.float(f"activation_{name}", None) for name in ("alpha", "beta", "gamma")
     )
-    return _activate(raw, y, [alpha, gamma if beta is None else beta])
+    return activate(raw, y, [alpha, gamma if beta is None else beta])
 
 
 @builder("FusedMatMul", "TransposeMatMul", domain=DOMAIN)

@@ -1,4 +1,4 @@
-"""An unknown operator, which the user will write by hand."""
+"""An unknown or refused operator, which the user will write by hand."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 from onnx import AttributeProto, GraphProto
 
-from onnx_import.errors import UnsupportedError
+from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.core.types import OptionalType, SequenceType, TensorType, Type
@@ -24,16 +24,17 @@ class Stub(Node):
     arguments: tuple[Any, ...]  # one for each keyword; a tensor is a Value
     types: tuple[Type, ...]
     assumed: tuple[bool, ...]  # for each output, whether the file gives no type
+    reason: str  # why the operator's builder refused this node, if it has one
 
     def infer(self) -> tuple[Type, ...]:
         return self.types
 
 
-def stub(raw: RawNode) -> Stub:
+def stub(raw: RawNode, reason: str = "") -> Stub:
     """Files get sizes wrong, so only element types are taken from them."""
     body = raw.owner.body
     infos = [*body.value_info, *(body.output if isinstance(body, GraphProto) else ())]
-    declared = {
+    declared = _standard_types(raw) | {
         info.name: _without_shape(type)
         for info in infos
         if info.name in raw.output_names and (type := read_type(info.type))
@@ -49,7 +50,15 @@ def stub(raw: RawNode) -> Stub:
         arguments=tuple(_argument(raw, name) for name in raw.attributes),
         types=tuple(declared.get(name, assumption) for name in raw.output_names),
         assumed=tuple(name not in declared for name in raw.output_names),
+        reason=reason,
     )
+
+
+def _standard_types(raw: RawNode) -> dict[str, Type]:
+    try:
+        return dict(zip(raw.output_names, map(_without_shape, raw.onnx_types())))
+    except (InvalidModelError, UnsupportedError):
+        return {}
 
 
 def _without_shape(type: Type) -> Type:

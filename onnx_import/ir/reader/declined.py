@@ -1,0 +1,18 @@
+"""The operators of onnxruntime that are not translated, each with the reason."""
+
+from __future__ import annotations
+
+_NO_EXPORTER = "No exporter is known to write it"
+_MICROSOFT = {
+    "AttnLSTM": f"{_NO_EXPORTER}: it is an LSTM in TensorFlow 1's attention wrapper.",
+    "BifurcationDetector": f"{_NO_EXPORTER}: it is a step of one research decoder.",
+    "EPContext": "It holds a program compiled for one accelerator, and no layers. "
+    "Convert the file that was compiled, which is often published beside it.",
+    "GatherPacked": "Its table is in packed formats that are not read.",
+    "MatMulFpQ4": "Its weights are packed for a kernel that only runs with AVX-512. "
+    "onnxruntime's quantizer now writes MatMulNBits.",
+    "MaxpoolWithMask": f"{_NO_EXPORTER}: onnxruntime marks it as for internal use.",
+    "SampleOp": "It is onnxruntime's example of how to add an operator.",
+    "SparseToDenseMatMul": "Its input is a sparse tensor, which forward() cannot take.",
+}
+DECLINED = {("com.microsoft", name): reason for name, reason in _MICROSOFT.items()}
