@@ -8,11 +8,11 @@ _MICROSOFT = {
     "BifurcationDetector": f"{_NO_EXPORTER}: it is a step of one research decoder.",
     "EPContext": "It holds a program compiled for one accelerator, and no layers. "
     "Convert the file that was compiled, which is often published beside it.",
-    "GatherPacked": "Its table is in packed formats that are not read.",
     "MatMulFpQ4": "Its weights are packed for a kernel that only runs with AVX-512. "
     "onnxruntime's quantizer now writes MatMulNBits.",
     "MaxpoolWithMask": f"{_NO_EXPORTER}: onnxruntime marks it as for internal use.",
     "SampleOp": "It is onnxruntime's example of how to add an operator.",
     "SparseToDenseMatMul": "Its input is a sparse tensor, which forward() cannot take.",
+    "WordConvEmbedding": f"{_NO_EXPORTER}: it is one model's character embedding.",
 }
 DECLINED = {("com.microsoft", name): reason for name, reason in _MICROSOFT.items()}
