@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+ANY = "any"  # stands for every operator of a domain
+
 _NO_EXPORTER = "No exporter is known to write it"
 _MICROSOFT = {
     "AttnLSTM": f"{_NO_EXPORTER}: it is an LSTM in TensorFlow 1's attention wrapper.",
@@ -16,3 +18,11 @@ _MICROSOFT = {
     "WordConvEmbedding": f"{_NO_EXPORTER}: it is one model's character embedding.",
 }
 DECLINED = {("com.microsoft", name): reason for name, reason in _MICROSOFT.items()}
+DECLINED["com.ms.internal.nhwc", ANY] = (
+    "onnxruntime writes these for itself, when it lays a model out for one kind of "
+    "hardware, and does not specify them. Convert the file that it started from."
+)
+
+
+def declined_because(domain: str, op_type: str) -> str | None:
+    return DECLINED.get((domain, op_type)) or DECLINED.get((domain, ANY))

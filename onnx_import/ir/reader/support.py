@@ -10,7 +10,7 @@ import onnx
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.core.origin import quoted
 from onnx_import.ir.load import ModelFile
-from onnx_import.ir.reader.declined import DECLINED
+from onnx_import.ir.reader.declined import declined_because
 from onnx_import.ir.reader.registry import NEWEST_OPSETS, find_extended
 
 
@@ -28,7 +28,7 @@ class UnsupportedOperator:
         line = f"{self.op_type} ({where}): {nodes} {quoted(self.example)}"
         if self.opset > (newest := NEWEST_OPSETS.get(self.domain, self.opset)):
             line += f"; the newest known opset is {newest}"
-        if reason := DECLINED.get((self.domain, self.op_type)):
+        if reason := declined_because(self.domain, self.op_type):
             line += f". {reason}"
         return line if line.isprintable() else repr(line)
 

@@ -50,14 +50,14 @@ def hashing(name, operands="", attributes="", dtype="int64", packed=False):
     feeds = [
         {
             "x": RNG.integers(0, 5, s),
-            "past": RNG.integers(0, 5, (2, 3)),
+            "head": RNG.integers(0, 5, (2, 3)),
             "at": [0, 2, 9],
         }
         for s in shapes
     ]
     x = f"{dtype}[T] x, int32[3] at" if packed else f"{dtype}[2,T] x"
-    signature = f"{x}, {dtype}[2,3] past"
-    return case(name, signature, node, "y, present", weights=weights, inputs=feeds)
+    signature = f"{x}, {dtype}[2,3] head"
+    return case(name, signature, node, "y, tail", weights=weights, inputs=feeds)
 
 
 def packed_table(name, number):
@@ -87,9 +87,9 @@ ENGRAM = case(
     pre_mix("pre_mix", GROUPED, "3", "<reduction_scale=0.5>"),
     post_mix("post_mix", GROUPED, "3"),
     router("router", "top_k=3, n_group=4, topk_group=2"),
-    hashing("hashes", ", past, offsets, end", ", reset_on_eos=1"),
+    hashing("hashes", ", head, offsets, end", ", reset_on_eos=1"),
     hashing(
-        "packed_hashes", ", at, past, offsets, end", ", reset_on_eos=1", packed=True
+        "packed_hashes", ", at, head, offsets, end", ", reset_on_eos=1", packed=True
     ),
     packed_table("q8_0", 8),
 )
@@ -121,7 +121,7 @@ def test_code(case, snapshot):
     ),
     hashing("no_past", dtype="int32"),
     hashing("end_without_reset", ", , , end"),
-    hashing("reset_without_end", ", past", ", reset_on_eos=1"),
+    hashing("reset_without_end", ", head", ", reset_on_eos=1"),
     hashing("packed_without_past", ", at", packed=True),
     *map(packed_table, ["q4_0", "q5_0", "q5_k", "q6_k"], [2, 6, 13, 14]),
     *map(packed_table, ["iq4_nl", "iq4_xs", "q2_0"], [20, 23, 42]),

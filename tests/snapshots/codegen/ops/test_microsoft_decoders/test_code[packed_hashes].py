@@ -4,11 +4,11 @@
 Inputs:
     x: int64 [T]
     at: int32 [3]
-    past: int64 [2, 3]
+    head: int64 [2, 3]
 
 Outputs:
     y: int64 [T, 6]
-    present: int64 [2, 3]
+    tail: int64 [2, 3]
 """
 
 from typing import Any
@@ -67,15 +67,25 @@ class Model(nn.Module):
         self.moduli = nn.Buffer(torch.tensor([101, 103, 107, 109, 113, 127]))
         self.indices = nn.Buffer(torch.arange(0, 1200, 200))
 
-    def forward(self, x: Tensor, at: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor, at: Tensor, head: Tensor) -> tuple[Tensor, Tensor]:
         hashes, present = hash_packed_ngrams(
             x,
             at,
             multipliers=self.multipliers,
             moduli=self.moduli,
-            past=past,
+            past=head,
             size=4,
             fill=2,
             resets=True,
         )
         return hashes + self.indices, present
+
+    def step(
+        self, x: Tensor, at: Tensor, cache: dict | None = None
+    ) -> tuple[Tensor, dict]:
+        """Go on from the call that returned `cache`. Without one, start from zeros."""
+        if cache is None:
+            zeros = x.new_zeros(2, 3)
+            cache = {"head": zeros}
+        y, *present = self(x, at, **cache)
+        return y, dict(zip(["head"], present))
