@@ -11,11 +11,19 @@ if TYPE_CHECKING:
     from onnx_import import ops
     from onnx_import.convert import generate, load
     from onnx_import.ops._tracing import trace
+    from onnx_import.roundtrip.migrate import migrate
+    from onnx_import.roundtrip.update import update
 
-__all__ = ["OnnxImportError", "generate", "load", "ops", "trace"]
+__all__ = ["OnnxImportError", "generate", "load", "migrate", "ops", "trace", "update"]
 
 # Imported on first use, so that `--help` and a build with nothing to do start quickly.
-_HOMES = {"generate": "convert", "load": "convert", "trace": "ops._tracing"}
+_HOMES = {
+    "generate": "convert",
+    "load": "convert",
+    "migrate": "roundtrip.migrate",
+    "trace": "ops._tracing",
+    "update": "roundtrip.update",
+}
 
 
 def __getattr__(name: str) -> Any:

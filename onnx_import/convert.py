@@ -7,7 +7,8 @@ import dataclasses
 import gc
 import os
 import tempfile
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -50,21 +51,29 @@ def prepare(model: ModelSource, options: Options) -> ModelFile:
 def translate(file: ModelFile, options: Options) -> Translation:
     with _paused_collector():
         graph = build_graph(file)
-        simplify(graph, fuse=options.fuse)
+        simplify(graph, fuse=options.fuse, dequantize=options.dequantize)
         return translate_graph(graph, file.name, options)
 
 
 def write(
-    file: ModelFile, out_dir: str | os.PathLike[str], options: Options, *, force: bool
-) -> OutputPaths:
-    return write_output(
-        translate(file, options),
+    file: ModelFile,
+    out_dir: str | os.PathLike[str],
+    options: Options,
+    *,
+    force: bool,
+    say: Callable[[str], object] = warnings.warn,
+) -> tuple[OutputPaths, Translation]:
+    translation = translate(file, options)
+    paths = write_output(
+        translation,
         out_dir,
         options.name,
         force=force,
         protected=file.files,
         options=options,
+        say=say,
     )
+    return paths, translation
 
 
 @contextlib.contextmanager
@@ -89,12 +98,13 @@ def generate(
     """Write `model.py` and `model.safetensors` to `out_dir`; return the first's path.
 
     `options` are name, class_name, flat, fuse, dims, shapes, rename, inputs, outputs,
-    plugins, stub_unknown and nchwc_block. `force` overwrites files that the user has
-    changed.
+    dequantize, freeze, train, plugins, stub_unknown and nchwc_block. `force` overwrites
+    files that the user has changed.
     """
     settings = Options.from_mapping(options)
     file = prepare(model, settings)
-    return write(file, out_dir, settings, force=force).source
+    paths, _ = write(file, out_dir, settings, force=force)
+    return paths.source
 
 
 def load(model: ModelSource, *, device: Any = "cpu", **options: Any) -> nn.Module:

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 
@@ -43,6 +43,10 @@ class OperatorError(OnnxImportError):
     """A call of `onnx_import.ops` has operands or attributes that do not fit."""
 
 
+class WeightsError(OnnxImportError):
+    """A checkpoint cannot be read, or does not fit the model."""
+
+
 class InternalError(OnnxImportError):
     """A bug in onnx_import. The exception behind it is the `__cause__`."""
 
@@ -80,3 +84,9 @@ def bug_in(
         "This is a bug in onnx-import. Please report it, with the model if you may "
         "and with the output of `onnx-import --debug` for the same command."
     )
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """For a message: the first few names."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if names[most:] else shown

@@ -26,6 +26,11 @@ class Options:
     rename: Mapping[str, str] | None = None  # input or output -> its new name
     inputs: Sequence[str] | None = None  # values at which the graph starts
     outputs: Sequence[str] | None = None  # values at which it ends
+    dequantize: bool = False  # quantized weights as floats in plain layers
+    freeze: Sequence[str] | None = None  # patterns of weights that do not train
+    train: Sequence[str] | None = (
+        None  # patterns of weights that do, whatever they hold
+    )
     plugins: Sequence[str] = ()  # modules or .py files that register operators
     stub_unknown: bool = False  # write a function to fill in for unknown operators
     nchwc_block: int | None = None  # channels in a block of com.microsoft.nchwc
@@ -121,6 +126,11 @@ def _value_names(key: str, value: Any) -> tuple[str, ...] | None:
     return names or None
 
 
+def _patterns(key: str, value: Any) -> tuple[str, ...] | None:
+    items = () if value is None else _items(key, value, "a list of patterns")
+    return tuple(_text(f"each of {key}", item) for item in items) or None
+
+
 def _plugins(key: str, value: Any) -> tuple[str, ...]:
     return tuple(
         _text("a plugin", os.fspath(item) if isinstance(item, os.PathLike) else item)
@@ -155,6 +165,9 @@ _CLEANERS: dict[str, _Cleaner] = {
     "rename": _table(_text, "old names to new names"),
     "inputs": _value_names,
     "outputs": _value_names,
+    "dequantize": _flag,
+    "freeze": _patterns,
+    "train": _patterns,
     "plugins": _plugins,
     "stub_unknown": _flag,
     "nchwc_block": _block,

@@ -18,7 +18,8 @@ LAYERS = """
     ir.nodes.exporters
     ir.analysis
     ir.passes.rewrite ir.passes.pattern ir.passes.pipeline
-    ir.passes.cleanup ir.passes.fuse ir.passes
+    ir.passes.cleanup ir.passes.fuse
+    ir.passes.dequantize ir.passes
     ir.edit.values ir.edit.batch ir.edit
     codegen codegen.python codegen.dtypes codegen.shapes codegen.lower codegen.state
     codegen.naming codegen.runtime codegen.context codegen.protocol
@@ -28,7 +29,7 @@ LAYERS = """
     codegen.classes codegen.printing codegen.generation
     codegen.translation codegen.program
     output plugin convert
-    verify ops build backend
+    roundtrip verify ops build backend
     cli __main__ __init__
 """.split()
 ROOMY = ("", "ir", "codegen")  # these hold folders, and few files of their own

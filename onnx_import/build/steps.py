@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import difflib
 import os
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from onnx_import.build.config import Target, blaming
@@ -20,7 +21,9 @@ from onnx_import.output.source import read_source, with_header
 from onnx_import.output.weights import expected_checksum, intact_checksum
 
 
-def build_target(target: Target, *, force: bool = False) -> bool:
+def build_target(
+    target: Target, *, force: bool = False, say: Callable[[str], object] = warnings.warn
+) -> bool:
     """Write the target's files unless they are current, and say whether it did."""
     with blaming(target.model):
         file = prepare(target.model, target.options)
@@ -34,6 +37,7 @@ def build_target(target: Target, *, force: bool = False) -> bool:
         force=force,
         protected=file.files,
         options=target.options,
+        say=say,
     )
     return True
 

@@ -10,6 +10,7 @@ import logging
 import re
 import shlex
 import sys
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +19,12 @@ import click
 from onnx_import.cli.flags import (
     conversion_flags,
     force_flag,
+    name_flag,
     options_from,
     plugin_flag,
     verification_flags,
 )
-from onnx_import.errors import OnnxImportError
+from onnx_import.errors import OnnxImportError, listed
 from onnx_import.options import Options
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
     from onnx_import.output.folder import OutputPaths
 
 _log = logging.getLogger(__name__)
-_FOLDER = click.Path(path_type=Path)
+_PATH = click.Path(path_type=Path)
 
 
 def _say(text: str, *, err: bool = False) -> None:
@@ -64,7 +66,7 @@ def cli(debug: bool) -> None:
 
 @cli.command()
 @click.argument("model")
-@click.option("-o", "--out-dir", required=True, type=_FOLDER, help="The output folder.")
+@click.option("-o", "--out-dir", required=True, type=_PATH, help="The output folder.")
 @force_flag
 @conversion_flags
 @click.option("--verify", is_flag=True, help="Compare the result with onnxruntime.")
@@ -93,14 +95,23 @@ def convert(
     from onnx_import.convert import prepare, write
 
     file = prepare(model, options)
-    paths = write(file, out_dir, options, force=force)
+    paths, translation = write(file, out_dir, options, force=force, say=_say)
     _say(f"Wrote {paths.source} and {paths.weights}")
+    _say(_frozen_lines(translation.frozen))
     if options.stub_unknown:
         _say(f"Fill in each function that is marked TODO in {paths.source}.")
     if verify:
         _verify(file, paths, options, samples, sizes)
     else:
         _say(_next_steps(model, out_dir, options))
+
+
+def _frozen_lines(reasons: dict[str, str]) -> str:
+    lines = [
+        f"Frozen: {listed([key for key in reasons if reasons[key] == reason])} ({reason})."
+        for reason in dict.fromkeys(reasons.values())
+    ]
+    return "\n".join([*lines, "--train PATTERN trains them."] if lines else [])
 
 
 def _next_steps(model: str, out_dir: Path, options: Options) -> str:
@@ -121,8 +132,8 @@ def _next_steps(model: str, out_dir: Path, options: Options) -> str:
 
 @cli.command()
 @click.argument("model")
-@click.argument("out_dir", metavar="DIR", type=_FOLDER)
-@click.option("--name", help="The name of the two files, if DIR holds several models.")
+@click.argument("out_dir", metavar="DIR", type=_PATH)
+@name_flag
 @plugin_flag
 @verification_flags
 def verify(
@@ -183,6 +194,67 @@ def _verify(
 
 @cli.command()
 @click.argument("model")
+@click.argument("out_dir", metavar="DIR", type=_PATH)
+@click.option(
+    "--weights", type=_PATH, help="The tuned state_dict, if not the one in DIR."
+)
+@click.option("-o", "--output", required=True, type=_PATH, help="The new ONNX file.")
+@name_flag
+@plugin_flag
+@click.option(
+    "--verify", is_flag=True, help="Compare the new file with the tuned module."
+)
+@verification_flags
+def update(
+    model: str,
+    out_dir: Path,
+    weights: Path | None,
+    output: Path,
+    name: str | None,
+    plugins: tuple[str, ...],
+    verify: bool,
+    samples: Path | None,
+    sizes: dict[str, int],
+) -> None:
+    """Write MODEL again, with the tuned weights of the module in DIR."""
+    if verify:
+        _check_can_verify(samples, sizes)
+    elif samples or sizes:
+        raise click.UsageError("--inputs and --dim need --verify.")
+    from onnx_import.convert import prepare
+    from onnx_import.output.folder import output_paths
+    from onnx_import.roundtrip.update import Update
+
+    tuned = Update(model, out_dir, weights, name, plugins)
+    _say(f"{tuned.write(output)}\nWrote {output}")
+    if verify:
+        file = prepare(output, tuned.options)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            tuned.write_module(file, paths := output_paths(scratch, "tuned"))
+            _verify(file, paths, tuned.options, samples, sizes)
+
+
+@cli.command()
+@click.argument("old_dir", type=_PATH)
+@click.argument("new_dir", type=_PATH)
+@click.option("--weights", required=True, type=_PATH, help="A checkpoint for OLD_DIR.")
+@click.option("-o", "--output", required=True, type=_PATH, help="The one for NEW_DIR.")
+@name_flag
+def migrate(
+    old_dir: Path, new_dir: Path, weights: Path, output: Path, name: str | None
+) -> None:
+    """Move a checkpoint between two outputs of one model.
+
+    They may differ in their options, or come from different releases.
+    """
+    from onnx_import.roundtrip.migrate import migrate
+
+    notes = migrate(old_dir, new_dir, output, weights=weights, name=name)
+    _say("\n".join([*notes, f"Wrote {output}"]))
+
+
+@cli.command()
+@click.argument("model")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option(
     "--ir", is_flag=True, help="Add the typed graph, with every value's name."
@@ -216,7 +288,7 @@ def build(project: Path, check: bool, force: bool) -> None:
     for target in read_targets(project):
         source = shown(target.paths.source)
         if not check:
-            wrote = build_target(target, force=force)
+            wrote = build_target(target, force=force, say=_say)
             _say(f"Wrote {source} and its weights" if wrote else f"{source} is current")
         elif differences := staleness(target):
             stale.append(source)

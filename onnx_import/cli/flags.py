@@ -62,6 +62,9 @@ force_flag = click.option(
     "--force", is_flag=True, help="Overwrite edited code and changed weights."
 )
 
+name_flag = click.option(
+    "--name", help="The name of the two files, if DIR holds several models."
+)
 plugin_flag = click.option(
     "--plugin",
     "plugins",
@@ -123,6 +126,23 @@ conversion_flags = _together(
         metavar="VALUE",
         multiple=True,
         help="End the graph at this value. Repeatable.",
+    ),
+    click.option(
+        "--dequantize",
+        is_flag=True,
+        help="Give quantized weights as floats, in plain layers that train.",
+    ),
+    click.option(
+        "--freeze",
+        metavar="PATTERN",
+        multiple=True,
+        help="Keep the weights with this key or ONNX name from training. Repeatable.",
+    ),
+    click.option(
+        "--train",
+        metavar="PATTERN",
+        multiple=True,
+        help="Train these weights, even if they look fixed. Repeatable.",
     ),
     plugin_flag,
     click.option(

@@ -21,11 +21,11 @@ from onnx_import.codegen.python.statements import Assign, Block, Statement
 from onnx_import.codegen.python.symbols import SELF, nn, torch
 from onnx_import.codegen.shapes import size_expr, truth_expr
 from onnx_import.codegen.state.checkpoint import Checkpoint
-from onnx_import.codegen.state.initial import is_structural
 from onnx_import.codegen.state.members import Members, Weight
+from onnx_import.ir.analysis.roles import is_weight
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
-from onnx_import.ir.core.graph import MainGraph, Node, Role, Value
+from onnx_import.ir.core.graph import MainGraph, Node, Value
 from onnx_import.ir.core.origin import Origin
 from onnx_import.ir.core.shapes import length, require_single
 from onnx_import.ir.core.sizes import Dim, Symbol, symbols
@@ -75,26 +75,19 @@ class Context:
             return made if value.rank == 1 else made.reshape(*value.sizes.shape)
         if value.data is None:
             return self._variables[value]
-        is_weight = self.is_weight(value)
-        use = constant_name(value, self.node, is_weight=is_weight, is_pinned=is_pinned)
+        is_trained = is_weight(value)
+        use = constant_name(value, self.node, is_weight=is_trained, is_pinned=is_pinned)
         member = self.members.tensor(
             value,
             self.origin.scope,
             use,
-            trainable=is_weight and not is_pinned,
+            trainable=is_trained and not is_pinned,
             beside=self.node.inputs if self.node else (),
         )
         return member.float() if self.precision.is_island(value) else member
 
     def optional(self, value: Value | None) -> Expr | None:
         return None if value is None else self.tensor(value)
-
-    def is_weight(self, value: Value) -> bool:
-        """Whether a constant is trained, as opposed to part of the architecture."""
-        if value.role is not Role.UNKNOWN:
-            return value.role is Role.PARAMETER
-        assert value.data is not None
-        return not is_structural(value.data)
 
     def is_number(self, value: Value) -> bool:
         """Whether `scalar` gives the value without reading a tensor."""

@@ -21,6 +21,8 @@ from onnx_import.codegen.printing.render import Preamble, render
 from onnx_import.codegen.protocol import emit_nodes
 from onnx_import.codegen.python.expr import Expr, Var
 from onnx_import.codegen.python.statements import Return, Statement, walk
+from onnx_import.codegen.state.freezing import settle_training
+from onnx_import.codegen.state.members import Weight
 from onnx_import.codegen.state.tree import Module, Routine
 from onnx_import.codegen.translation import Place, StoredTensor, Translation
 from onnx_import.ir.analysis.interface import find_interface
@@ -40,10 +42,12 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
         if len(graph.outputs) > 1 and is_telling(name):
             ctx.suggest(value, name)
     ctx.emit(Return(owned_results(graph, ctx)))
-    code = list(_expressions(ctx))
+    code = [expr for statement in walk(ctx.statements) for expr in statement.expressions()]
 
     root = (flat if options.flat else nest)(ctx.statements, parameters, ctx)
     assert root.module is not None
+    frozen = settle_training(root.module, graph, options)
+    code += (member.init for _, member in root.module.members())
     sources = _sources(root, ctx)
     entry = Entry(graph, interface, root)
     if is_decoder(interface):
@@ -61,25 +65,28 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
         for name, (path, statement) in sources.items()
         if (line := _line_of(statement, lines))
     }
-    return Translation(source, _stored(root.module), outline(root.module), places)
+    return Translation(
+        source, _stored(root.module), outline(root.module), places, frozen
+    )
 
 
-def _expressions(ctx: Context) -> Iterator[Expr]:
-    yield from (member.init for member in ctx.members.all)
-    for statement in walk(ctx.statements):
-        yield from statement.expressions()
 
 
 def _stored(root: Module) -> tuple[StoredTensor, ...]:
     return tuple(
         StoredTensor(
             ".".join((*path, key) if key else path),
-            weight.source.name if weight.source else "",
+            _onnx_name(weight),
             weight.data,
         )
         for path, member in root.members()
         for key, weight in member.weights.items()
     )
+
+
+def _onnx_name(weight: Weight) -> str:
+    lineages = weight.data.lineages
+    return lineages[0].source.name if lineages else ""
 
 
 def _sources(root: Routine, ctx: Context) -> dict[str, tuple[str, Statement]]:

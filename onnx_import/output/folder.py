@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from onnx_import.codegen.translation import Translation
 from onnx_import.errors import OutputError
 from onnx_import.options import Options
+from onnx_import.output.record import keep_record
 from onnx_import.output.source import is_generated, is_untouched, with_header
 from onnx_import.output.staging import staging_folder
 from onnx_import.output.weights import intact_checksum, write_weights
@@ -45,11 +47,13 @@ def write_output(
     force: bool = False,
     protected: Iterable[Path] = (),
     options: Options | None = None,
+    say: Callable[[str], object] = warnings.warn,
 ) -> OutputPaths:
     """Write both files or neither.
 
     `protected` files are never replaced; the user's own work only with `force`.
     `options` are recorded in the source, so that `verify` needs no repeat of them.
+    `say` tells the user if the keys are not those of the output that this replaces.
     """
     folder, targets = Path(out_dir), output_paths(out_dir, name)
     source = with_header(translation.source, options or Options())
@@ -63,11 +67,19 @@ def write_output(
             staged = output_paths(staging, name)
             staged.source.write_bytes(source.encode())
             write_weights(translation.tensors, staged.weights)
+            if record := keep_record(targets.weights, translation.tensors, staging):
+                record = record.replace(folder / record.name)
             _swap_in(staged, targets, checked)
     except OSError as error:
         raise OutputError(
             f"cannot write to {folder}: {error.strerror or error}. Nothing has changed."
         ) from error
+    if record:
+        say(
+            f"The keys of {targets.weights} have changed. To use a checkpoint that has "
+            f"the earlier ones, keep {record} and run:\n"
+            f"    onnx-import migrate {record} {folder} --weights FILE -o NEW_FILE"
+        )
     return targets
 
 

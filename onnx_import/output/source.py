@@ -42,6 +42,11 @@ def is_untouched(path: Path) -> bool:
     return header == f"{_CHECKSUM}{zlib.crc32(rest.encode()):08x}"
 
 
+def has_checksum_of(path: Path, text: str) -> bool:
+    """Whether the file was generated as `text`, even if it has been edited since."""
+    return text.partition("\n")[0] in read_source(path)
+
+
 def is_generated(path: Path) -> bool:
     """Whether onnx-import wrote the file, even if it has been edited since."""
     return _CHECKSUM in read_source(path)

@@ -7,19 +7,19 @@ import json
 import math
 import sys
 import zlib
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from pathlib import Path
-
-import numpy as np
 
 from onnx_import.codegen.translation import StoredTensor
 from onnx_import.errors import UnsupportedError
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
-from onnx_import.ir.core.transforms import Array
+from onnx_import.output.key_map import describe
+from onnx_import.output.tensor_bytes import byte_pieces
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_CODES = {
+CODES = {
     DType.BOOL: "BOOL",
     DType.UINT8: "U8",
     DType.UINT16: "U16",
@@ -41,10 +41,6 @@ _CODES = {
     DType.COMPLEX64: "C64",
 }
 _ALIGNMENT = 64
-_BAND_BYTES = 1 << 20
-_MOST_READ_BYTES = 1 << 26
-_TILE = 16  # columns; measured against 32 to 256
-_LEAST_BAND_ROWS = 64
 
 # The checksum opens the header, and covers the file with zeros in its own place.
 _OPENING = b'{"__metadata__":{"onnx_import.checksum":"'
@@ -54,7 +50,10 @@ _CHECKSUM_AT = 8 + len(_OPENING)
 
 def write_weights(tensors: Sequence[StoredTensor], path: Path) -> None:
     checksum = 0
-    with path.open("wb") as file, contextlib.closing(_pieces(tensors)) as pieces:
+    with (
+        path.open("wb") as file,
+        contextlib.closing(_pieces(tensors, _metadata(tensors))) as pieces,
+    ):
         for piece in pieces:
             checksum = zlib.crc32(piece, checksum)
             file.write(piece)
@@ -62,10 +61,17 @@ def write_weights(tensors: Sequence[StoredTensor], path: Path) -> None:
         file.write(b"%08x" % checksum)
 
 
+def write_checkpoint(tensors: Mapping[str, TensorData], path: Path) -> None:
+    """Without our metadata, since that marks a file as one that may be generated again."""
+    stored = [StoredTensor(key, "", data) for key, data in tensors.items()]
+    with path.open("wb") as file, contextlib.closing(_pieces(stored, {})) as pieces:
+        file.writelines(pieces)
+
+
 def expected_checksum(tensors: Sequence[StoredTensor]) -> int:
     """The checksum that `write_weights` would record."""
     checksum = 0
-    for piece in _pieces(tensors):
+    for piece in _pieces(tensors, _metadata(tensors)):
         checksum = zlib.crc32(piece, checksum)
     return checksum
 
@@ -77,7 +83,7 @@ def intact_checksum(path: Path) -> int | None:
         if start[8:] != _OPENING:
             return None
         checksum = zlib.crc32(start + _BLANK)
-        while piece := file.read(_BAND_BYTES):
+        while piece := file.read(1 << 20):
             checksum = zlib.crc32(piece, checksum)
     return checksum if recorded == b"%08x" % checksum else None
 
@@ -86,81 +92,46 @@ def _nbytes(tensor: StoredTensor) -> int:
     return tensor.data.size * tensor.data.dtype.numpy.itemsize
 
 
-def _pieces(tensors: Sequence[StoredTensor]) -> Generator[memoryview, None, None]:
+def _pieces(
+    tensors: Sequence[StoredTensor], metadata: dict[str, str]
+) -> Generator[memoryview, None, None]:
     # The format allows no gaps, so sizes that keep the alignment go first.
     ordered = sorted(tensors, key=lambda t: -math.gcd(_nbytes(t), _ALIGNMENT))
-    yield memoryview(_header(ordered))
+    yield memoryview(_header(ordered, metadata))
     with _progress(sum(map(_nbytes, ordered))) as advance:
         for tensor in ordered:
-            for array in _read(tensor):
-                for band in _bands(array):
-                    yield band.reshape(-1).view(np.uint8).data
-                    advance(band.nbytes)
+            for piece in byte_pieces(tensor.data):
+                yield piece
+                advance(piece.nbytes)
 
 
-def _header(tensors: Sequence[StoredTensor]) -> bytes:
-    origins = {
-        t.key: {"onnx_name": t.onnx_name, "transforms": list(map(str, t.data.steps))}
-        for t in tensors
+def _metadata(tensors: Sequence[StoredTensor]) -> dict[str, str]:
+    origins = {tensor.key: describe(tensor) for tensor in tensors}
+    return {
+        "onnx_import.checksum": _BLANK.decode(),
+        "onnx_import.format_version": str(FORMAT_VERSION),
+        "onnx_import.tensors": json.dumps(origins, separators=(",", ":")),
     }
-    entries: dict[str, object] = {
-        "__metadata__": {
-            "onnx_import.checksum": _BLANK.decode(),
-            "onnx_import.format_version": str(FORMAT_VERSION),
-            "onnx_import.tensors": json.dumps(origins, separators=(",", ":")),
-            "format": "pt",
-        }
-    }
+
+
+def _header(tensors: Sequence[StoredTensor], metadata: dict[str, str]) -> bytes:
+    entries: dict[str, object] = {"__metadata__": metadata | {"format": "pt"}}
     offset = 0
     for tensor in tensors:
-        if tensor.data.dtype not in _CODES:
+        if tensor.data.dtype not in CODES:
             raise UnsupportedError(
                 f"the tensor {tensor.onnx_name!r} is of type {tensor.data.dtype}, "
                 "which a safetensors file cannot hold"
             )
         assert tensor.key not in entries, f"two tensors have the key {tensor.key!r}"
         entries[tensor.key] = {
-            "dtype": _CODES[tensor.data.dtype],
+            "dtype": CODES[tensor.data.dtype],
             "shape": [int(size) for size in tensor.data.shape],
             "data_offsets": [offset, offset := offset + int(_nbytes(tensor))],
         }
     text = json.dumps(entries, separators=(",", ":")).encode()
     text += b" " * (-(8 + len(text)) % _ALIGNMENT)
     return len(text).to_bytes(8, "little") + text
-
-
-def _read(tensor: StoredTensor) -> Iterator[Array]:
-    data = tensor.data
-    for array in map(np.asarray, data.pieces(_MOST_READ_BYTES)):
-        shape = (*array.shape[:1], *data.shape[1:]) if data.read_part else data.shape
-        promised = (data.dtype.numpy, tuple(shape))
-        assert (array.dtype, array.shape) == promised, (
-            f"{tensor.key} is {array.dtype}{array.shape}, not {promised}"
-        )
-        # numpy copies ml_dtypes' elements far slower than integers of their width.
-        yield array.view(f"u{array.itemsize}").astype(f"<u{array.itemsize}", copy=False)
-
-
-def _bands(array: Array) -> Iterator[Array]:
-    """Contiguous runs of rows, small enough to stay in the cache until written."""
-    if array.size == 0:
-        return
-    if array.flags.c_contiguous:
-        array = array.reshape(-1)
-    rows = max(_BAND_BYTES * len(array) // array.nbytes, _LEAST_BAND_ROWS)
-    for start in range(0, len(array), rows):
-        yield _contiguous(array[start : start + rows])
-
-
-def _contiguous(band: Array) -> Array:
-    if band.ndim != 2 or abs(band.strides[1]) <= abs(band.strides[0]):
-        return np.ascontiguousarray(band)
-    # A row of a transposed matrix touches a cache line per element. In a narrow
-    # tile those lines are still cached when the next row needs them.
-    copy = np.empty(band.shape, band.dtype)
-    for start in range(0, band.shape[1], _TILE):
-        copy[:, start : start + _TILE] = band[:, start : start + _TILE]
-    return copy
 
 
 @contextlib.contextmanager

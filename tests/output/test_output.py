@@ -27,7 +27,7 @@ from onnx_import.ir.core.dtypes import DType
 from onnx_import.options import Options
 from onnx_import.output import import_source, write_output
 from onnx_import.output.source import recorded_options
-from onnx_import.output.weights import _CODES
+from onnx_import.output.weights import CODES
 from tests.commands import EXAMPLES, contents, mlp
 
 
@@ -54,7 +54,7 @@ def written(tmp_path):
     return write_output(translation(), tmp_path, "model")
 
 
-@pytest.mark.parametrize("dtype", _CODES, ids=str)
+@pytest.mark.parametrize("dtype", CODES, ids=str)
 def test_every_type_loads_in_torch(tmp_path, dtype):
     values = np.array([[1, 2, 4], [8, 16, 32]]).astype(dtype.numpy).T
     loaded = load_file(write_output(translation(w=values), tmp_path, "m").weights)["w"]
@@ -246,7 +246,7 @@ from onnx_import.codegen.translation import Translation
 
 def replace_and_die(old, new, replace=os.replace):
     replace(old, new)
-    if os.path.dirname(new) == sys.argv[1]:
+    if os.path.dirname(new) == sys.argv[1] and "keys" not in str(new):
         os._exit(9)
 
 os.replace = replace_and_die
@@ -262,7 +262,7 @@ def test_a_killed_run_leaves_no_mixed_pair_and_is_cleared_away(tmp_path, written
     (tmp_path / ".onnx-import-notes").mkdir()
     write_output(NEWER, tmp_path, "model")
     kept = [".onnx-import-notes", "model.py", "model.safetensors"]
-    assert sorted(os.listdir(tmp_path)) == kept
+    assert sorted(n for n in os.listdir(tmp_path) if "keys" not in n) == kept
 
 
 def test_a_loaded_model_is_independent_of_its_file(tmp_path):

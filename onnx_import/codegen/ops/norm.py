@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 import numpy
@@ -12,6 +13,7 @@ from onnx_import.codegen.python.expr import (
     unless,
 )
 from onnx_import.codegen.python.symbols import F, nn, torch
+from onnx_import.codegen.state.members import Weight
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Role, Value
@@ -116,8 +118,8 @@ def batch_norm(node: BatchNorm, ctx: Context) -> Expr:
             "bn",
             weight=node.scale,
             bias=node.bias,
-            running_mean=node.mean,
-            running_var=node.variance,
+            running_mean=_statistic(node.mean),
+            running_var=_statistic(node.variance),
             num_batches_tracked=TensorData.of(numpy.zeros((), numpy.int64)),
         ):
             if rank in (2, 3, 4, 5):
@@ -129,6 +131,12 @@ def batch_norm(node: BatchNorm, ctx: Context) -> Expr:
     ]
     affine = ctx.tensor(node.scale), ctx.tensor(node.bias)
     return ctx.helper("normalize_channels")(x, *statistics, *affine, eps=eps)
+
+
+def _statistic(value: Value) -> Weight | Value:
+    return (
+        dataclasses.replace(Weight.of(value), is_buffer=True) if value.data else value
+    )
 
 
 @implements(LpNorm)

@@ -7,6 +7,7 @@ from onnx_import.codegen.ops.shared.strings import as_tensors
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Name, unless
 from onnx_import.codegen.python.symbols import F, nn, np, torch
+from onnx_import.ir.analysis.roles import is_weight
 from onnx_import.ir.analysis.signs import is_embedding_lookup
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value
@@ -92,7 +93,7 @@ def gather(node: Gather, ctx: Context) -> Expr:
     if table.dtype is DType.STRING:
         taken = np.take(ctx.tensor(table), ctx.tensor(indices).cpu().numpy(), axis=axis)
         return np.asarray(taken, dtype=Name("object"))
-    if is_embedding_lookup(node) and ctx.is_weight(table):
+    if is_embedding_lookup(node) and is_weight(table):
         layer = ctx.layer(nn.Embedding(*table.shape or ()), weight=table)
         ids = ctx.tensor(indices)
         return layer(ids) if layer else F.embedding(ids, ctx.tensor(table))

@@ -1,7 +1,7 @@
 """Optimizer steps and gradients as pure functions."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 
 def adagrad_step(
@@ -75,3 +75,12 @@ def gradients(y: Tensor, *xs: Tensor) -> tuple[Tensor, ...]:
     return torch.autograd.grad(
         y, xs, torch.ones_like(y), create_graph=nested, materialize_grads=True
     )
+
+
+def frozen(layer: nn.Module, *names: str) -> nn.Module:
+    """The layer with these parameters, or all of them, as buffers that never train."""
+    for name in names or dict(layer.named_parameters(recurse=False)):
+        tensor = getattr(layer, name).detach()
+        delattr(layer, name)
+        layer.register_buffer(name, tensor)
+    return layer

@@ -136,14 +136,3 @@ def _triangle(array: Array, data: TensorData) -> Expr | None:
         eye = torch.eye(*matrix.shape, dtype=_dtype(data.dtype))
         return eye if array.ndim == 2 else eye.reshape(*array.shape)
     return None
-
-
-def is_structural(data: TensorData) -> bool:
-    """Whether a float tensor of unknown role is a mask or an index, not to be trained."""
-    if data.size > MAX_INSPECTED:
-        return False
-    sample = data.read().flat[:4096].tolist()
-    if not all(abs(number) < 1e4 for number in sample):
-        # A mask repeats its values, unlike a weight with an outlier.
-        return len(sample) <= 8 or len(set(sample)) < 0.9 * len(sample)
-    return len(sample) > 8 and (set(sample) == {0, 1} or sample[:8] == list(range(8)))

@@ -34,6 +34,8 @@ class Weight:
         None  # gives `source` back, for other readers
     )
 
+    is_buffer: bool = False  # its layer never trains it
+
     def tied_to(self, data: TensorData) -> Weight:
         return dataclasses.replace(self, data=self.data.tied_to(data))
 
@@ -55,6 +57,15 @@ class Member:
     original_name: str = ""  # its dotted path in the checkpoint, if the file tells
     comment: str = ""
     is_copyable: bool = False  # a small constant, of which each module may have its own
+
+    @property
+    def parameters(self) -> list[str]:
+        """The keys of the weights that it would train."""
+        return [
+            key
+            for key, weight in self.weights.items()
+            if weight.data.dtype.is_trainable and not weight.is_buffer
+        ]
 
     def stand_for(self, weights: Mapping[str, Weight]) -> Reference:
         """Serve one more use, whose equal weights `update` must then write too."""
@@ -106,7 +117,7 @@ class Members:
         if not mergeable:
             return None
         stored = {
-            k: Weight(carried(w.data), w.source, w.restore) for k, w in weights.items()
+            k: dataclasses.replace(w, data=carried(w.data)) for k, w in weights.items()
         }
         member = Member(init, hint, scope, stored, True, next(iter(new_names), ""))
         calls.append(member)
@@ -201,16 +212,24 @@ def _buffer(
     *,
     is_copyable: bool = False,
 ) -> Member:
-    contents = initial.exact_contents(weight.data)
-    return Member(
-        nn.Buffer(contents or initial.placeholder(weight.data)),
+    member = Member(
+        nn.Buffer,
         hint,
         scope,
         {"": weight},
         original_name=name,
-        comment="" if contents else "Its contents come from the weights file.",
         is_copyable=is_copyable,
     )
+    make_buffer(member)
+    return member
+
+
+def make_buffer(member: Member) -> None:
+    weight = member.weights[""]
+    contents = initial.exact_contents(weight.data)
+    member.init = nn.Buffer(contents or initial.placeholder(weight.data))
+    member.comment = "" if contents else "Its contents come from the weights file."
+    member.weights = {"": dataclasses.replace(weight, is_buffer=True)}
 
 
 def _strings(data: TensorData, scope: Scope) -> Member:

@@ -23,6 +23,7 @@ class Scaled(Step):
     # scale if that is `implied`, and else has a `scale` that must move with the weight's.
     weight_scale: TensorData | None = None
     implied: bool = False
+    limits: tuple[int, int] | None = None  # of new codes, if not all that `bits` allow
 
     def __str__(self) -> str:
         return "dequantize"
@@ -60,7 +61,7 @@ class Scaled(Step):
             limit = float(ml_dtypes.finfo(before.dtype.numpy).max)
             return steps.clip(-limit, limit).astype(before.dtype.numpy)
         steps = np.rint(steps + self.spread(self.zeros(), result.shape))
-        codes = steps.clip(*code_range(before.dtype, self.bits))
+        codes = steps.clip(*(self.limits or code_range(before.dtype, self.bits)))
         return np.asarray(codes).astype(before.dtype.numpy)
 
 

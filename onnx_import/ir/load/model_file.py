@@ -51,16 +51,21 @@ class ModelFile:
         return data.at(place, name) if place else data
 
 
-def load_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
-    """Read and check a model. External data is located but not read."""
+def open_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
+    """A model just as it is stored, which may be neither valid nor sorted."""
     if isinstance(source, ModelProto):
         path, proto = None, ModelProto()
         proto.CopyFrom(source)
     else:
         path = hub.resolve(source)
         proto = parse_file(path)
-    mark_places(proto)
-    file = ModelFile(proto, path, SideFiles(path))
-    for tensor in normalise(proto):
+    return ModelFile(proto, path, SideFiles(path))
+
+
+def load_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
+    """Read and check a model. External data is located but not read."""
+    file = open_model(source)
+    mark_places(file.proto)
+    for tensor in normalise(file.proto):
         file.tensor(tensor)
     return file

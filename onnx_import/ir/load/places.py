@@ -6,8 +6,9 @@ along, in place of its doc_string, which nothing else reads.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from onnx import (
     AttributeProto,
@@ -76,3 +77,11 @@ def place_of(part: Part) -> str:
     """The path that `part` had in the file, or "" if it was made later."""
     text = part.doc_string
     return text.removeprefix(_MARK) if text[: len(_MARK)] == _MARK else ""
+
+
+def at(model: ModelProto, path: str) -> Any:
+    found: Any = model
+    for field, index in re.findall(r"(\w+)(?:\[(\d+)\])?", path):
+        found = getattr(found, field)
+        found = found[int(index)] if index else found
+    return found

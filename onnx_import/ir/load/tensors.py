@@ -52,7 +52,7 @@ def dense_tensor(tensor: TensorProto, name: str, side_files: SideFiles) -> Tenso
     elif tensor.data_location == TensorProto.EXTERNAL:
         return _external(tensor, dtype, shape, owner, side_files)
     elif stored := len(tensor.raw_data):
-        _expect(stored, _byte_count(dtype, count), "bytes", owner)
+        _expect(stored, byte_count(dtype, count), "bytes", owner)
 
         def read() -> Array:
             return _decode(np.frombuffer(tensor.raw_data, np.uint8), dtype, count)
@@ -122,7 +122,7 @@ def _shape(dims: Sequence[int], owner: str) -> tuple[int, ...]:
     return shape
 
 
-def _byte_count(dtype: DType, count: int) -> int:
+def byte_count(dtype: DType, count: int) -> int:
     return (count * dtype.bits + 7) // 8
 
 
@@ -149,7 +149,7 @@ def _typed(
     field = helper.tensor_dtype_to_field(dtype)
     items = getattr(tensor, field)
     packed = dtype.bits in (2, 4)
-    needed = _byte_count(dtype, count) if packed else count
+    needed = byte_count(dtype, count) if packed else count
     _expect(
         len(items), 2 * needed if dtype.numpy.kind == "c" else needed, "values", owner
     )
@@ -189,7 +189,7 @@ def _external(
     entries = {entry.key: entry.value for entry in tensor.external_data}
     location = external_location(tensor)
     file = side_files.find(location)
-    needed = _byte_count(dtype, count)
+    needed = byte_count(dtype, count)
     offset, length = (_extent(entries, key, owner) for key in ("offset", "length"))
     _expect(length or needed, needed, "bytes", owner)
     if offset + needed > file.size:
@@ -199,11 +199,20 @@ def _external(
             + _why_short(file)
         )
 
+    return tensor_in_file(file, offset, dtype, shape)
+
+
+def tensor_in_file(
+    file: SideFile, offset: int, dtype: DType, shape: tuple[int, ...]
+) -> TensorData:
+    count = math.prod(shape)
+    needed = byte_count(dtype, count)
+
     def read() -> Array:
         return _decode(file.read([offset], needed), dtype, count).reshape(shape)
 
     def read_part(axis: int, start: int, stop: int) -> Array:
-        stride = _byte_count(dtype, math.prod(shape[axis + 1 :]))
+        stride = byte_count(dtype, math.prod(shape[axis + 1 :]))
         starts = range(offset + start * stride, offset + needed, shape[axis] * stride)
         part = (*shape[:axis], stop - start, *shape[axis + 1 :])
         data = file.read(starts, (stop - start) * stride)

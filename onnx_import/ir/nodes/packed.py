@@ -7,6 +7,7 @@ import math
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
+from onnx_import.ir.core.quantization import Scaled
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.nodes.shared.stored import (
@@ -29,6 +30,14 @@ class PackedMatrix(Node):
 
     def infer(self) -> TensorType:
         return TensorType(self.scale.data.dtype, self.codes.data.shape)
+
+    def floats(self) -> TensorData:
+        codes = self.codes.data
+        middle = 0 if codes.dtype.is_float else 2 ** (self.bits - 1)
+        zero_point = self.zero_point.data if self.zero_point else middle
+        return codes.then(
+            Scaled(self.scale.data, zero_point, self.bits, self.block_size)
+        )
 
 
 class PackedLinear(PackedMatrix):

@@ -13,6 +13,7 @@ from onnx_import.ir.passes.cleanup import (
 from onnx_import.ir.passes.cleanup.dead_code import remove_dead_code
 from onnx_import.ir.passes.cleanup.scopes import restore_scopes
 from onnx_import.ir.passes.cleanup.unused_results import remove_unused_results
+from onnx_import.ir.passes.dequantize import codes_as_floats, layers_as_floats
 from onnx_import.ir.passes.fuse import (
     activations,
     attention,
@@ -32,6 +33,12 @@ TIDYING: tuple[Pass, ...] = (
     # Before any rule, since rules keep within a scope.
     restore_scopes,
 )
+DEQUANTIZING: tuple[Pass, ...] = (
+    # First, so that each quantized layer is one node.
+    Sweep("quantized layers", [quantized.RULES]),
+    Sweep("dequantize", [layers_as_floats.RULES, codes_as_floats.RULES]),
+    remove_dead_code,
+)
 FUSION: tuple[Pass, ...] = (
     # First, since these nodes hide formulas from the patterns. Quantized layers come
     # before the rules that would rearrange their weights.
@@ -50,5 +57,7 @@ FUSION: tuple[Pass, ...] = (
 )
 
 
-def simplify(graph: Graph, *, fuse: bool) -> None:
-    run_passes(graph, TIDYING + FUSION if fuse else TIDYING)
+def simplify(graph: Graph, *, fuse: bool, dequantize: bool = False) -> None:
+    # Dequantizing comes before fusion, which then treats the floats as in any model.
+    passes = TIDYING + DEQUANTIZING if dequantize else TIDYING
+    run_passes(graph, passes + FUSION if fuse else passes)

@@ -68,7 +68,7 @@ class Rewriter:
         self._nodes: dict[Node, None] = {}  # of the current graph, in order
         self._steps: list[Node] = []
         self.origin = Origin("")  # for what the current rule makes
-        self.seen: dict[object, Node] = {}  # for rules that compare with earlier nodes
+        self.seen: dict[object, Any] = {}  # for rules that look back at earlier ones
 
     # What rules may ask and do
 

@@ -8,6 +8,7 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
+from onnx_import.codegen.state.members import Weight
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.transforms import Tabulate
@@ -39,7 +40,8 @@ def tree_ensemble(node: TreeEnsemble, ctx: Context) -> Expr:
     for name, table in tables.items():
         source = node.lists.leaves if name == "values" else node.lists.splits
         lineages = source.then(Tabulate(name)).lineages
-        weights[name] = dataclasses.replace(TensorData.of(table), lineages=lineages)
+        data = dataclasses.replace(TensorData.of(table), lineages=lineages)
+        weights[name] = Weight(data, is_buffer=True)
     layer = ctx.layer(init, "trees", **weights)
     assert layer is not None
     return layer(ctx.tensor(node.x))

@@ -9,6 +9,7 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Name, unless
 from onnx_import.codegen.python.symbols import np
+from onnx_import.codegen.state.members import Weight
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.nodes.rare.strings import (
     CountNGrams,
@@ -61,6 +62,8 @@ def count(node: CountNGrams, ctx: Context) -> Expr:
     init = ctx.helper("NGramCounter")(
         node.width, table_bytes=len(table), max_skip=unless(node.max_skip, 0)
     )
-    layer = ctx.layer(init, "ngrams", table=TensorData.of(table))
+    layer = ctx.layer(
+        init, "ngrams", table=Weight(TensorData.of(table), is_buffer=True)
+    )
     assert layer is not None
     return layer(ctx.tensor(node.x)).to(ctx.dtype(node.output))

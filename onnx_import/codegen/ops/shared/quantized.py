@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.python.expr import Expr
@@ -25,9 +27,13 @@ def quantized_layer(
     """Always a layer: a weight that another kind of layer holds is copied."""
     if float_type is not DType.FLOAT32:
         init = init.to(torch_dtype(float_type))
-    present = {key: tensor for key, tensor in tensors.items() if tensor is not None}
-    layer = ctx.layer(init, hint, **{k: Weight(*t) for k, t in present.items()})
-    layer = layer or ctx.layer(init, hint, **{k: t.data for k, t in present.items()})
+    weights = {
+        key: Weight(tensor.data, tensor.source, is_buffer=key != "bias")
+        for key, tensor in tensors.items()
+        if tensor is not None
+    }
+    copies = {key: dataclasses.replace(w, source=None) for key, w in weights.items()}
+    layer = ctx.layer(init, hint, **weights) or ctx.layer(init, hint, **copies)
     assert layer is not None
     return layer
 

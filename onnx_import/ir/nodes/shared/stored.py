@@ -58,3 +58,11 @@ def reshaped(data: TensorData, shape: tuple[int, ...]) -> TensorData:
 
 def is_single(value: Value) -> bool:
     return value.static_shape is not None and math.prod(value.static_shape) == 1
+
+
+def are_equal_constants(a: Value | None, b: Value | None) -> bool:
+    if a is None or b is None:
+        return a is b
+    if a.data is None or b.data is None or a.dtype is not b.dtype:
+        return False
+    return np.array_equal(a.data.read(), b.data.read())

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Role, Value
 from onnx_import.ir.nodes.arithmetic import Binary
@@ -29,7 +27,7 @@ from onnx_import.ir.nodes.quantize import (
     QuantizedWeight,
 )
 from onnx_import.ir.nodes.reshape import Rearrangement, Transpose
-from onnx_import.ir.nodes.shared.stored import is_single
+from onnx_import.ir.nodes.shared.stored import are_equal_constants, is_single
 from onnx_import.ir.nodes.slicing import Gather
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 
@@ -68,17 +66,9 @@ def round_trip(node: Dequantize, rewriter: Rewriter) -> Replacement:
     if type(source) is not Quantize or source.x.dtype is not node.scale.dtype:
         return None
     pairs = (source.scale, node.scale), (source.zero_point, node.zero_point)
-    if not all(_are_equal_constants(*pair) for pair in pairs):
+    if not all(are_equal_constants(*pair) for pair in pairs):
         return None
     return FakeQuantize(**source.fields())
-
-
-def _are_equal_constants(a: Value | None, b: Value | None) -> bool:
-    if a is None or b is None:
-        return a is b
-    if a.data is None or b.data is None or a.dtype is not b.dtype:
-        return False
-    return np.array_equal(a.data.read(), b.data.read())
 
 
 def _weight_only(

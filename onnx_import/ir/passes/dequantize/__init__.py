@@ -1,0 +1,1 @@
+"""The rules of `--dequantize`: plain layers, and floats that gradients can pass."""

@@ -1,0 +1,1 @@
+"""The way back: tuned weights into the ONNX file, and into other keys."""
