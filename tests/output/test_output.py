@@ -91,9 +91,22 @@ def test_metadata_tells_where_each_tensor_came_from(tmp_path):
     data = TensorData.of(np.zeros((2, 3), np.float32)).at("graph", "w").transpose()
     with safe_open(write_output(translation(w=data), tmp_path, "m").weights, "pt") as f:
         metadata = f.metadata()
-    assert metadata["onnx_import.format_version"] == "1"
+    assert metadata["onnx_import.format_version"] == "2"
     assert json.loads(metadata["onnx_import.tensors"]) == {
-        "w": {"onnx_name": "onnx::w", "transforms": ["transpose(1, 0)"]}
+        "w": {
+            "onnx_name": "onnx::w",
+            "transforms": ["transpose(1, 0)"],
+            "sources": [
+                {
+                    "path": "graph",
+                    "name": "w",
+                    "dtype": "float32",
+                    "shape": [2, 3],
+                    "reader": None,
+                    "steps": [{"step": "Permute", "perm": [1, 0]}],
+                }
+            ],
+        }
     }
 
 
