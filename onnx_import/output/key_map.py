@@ -46,6 +46,8 @@ def _lineage_json(lineage: Lineage) -> Json:
 def _field_json(value: Any) -> Any:
     if isinstance(value, DType):
         return str(value)
+    if isinstance(value, np.ndarray):
+        return None
     if isinstance(value, tuple):
         return [_field_json(item) for item in value]
     if not isinstance(value, TensorData):

@@ -87,7 +87,9 @@ def _for_range(step: Scaled, groups: _Groups, floats: Array) -> Scaled:
     most = np.maximum(groups.reduce(np.maximum, floats), 0).astype(np.float32)
     zero_point, old_scale = step.zero_point, step.scale.read()
     is_symmetric = bool((np.abs(zeros - (low + high) / 2) <= 0.5).all())
-    if (
+    if step.levels:  # they reach from -1 to 1
+        scale = _positive(np.maximum(most, -least), old_scale, dtype)
+    elif (
         isinstance(zero_point, TensorData)
         and _is_free(zero_point)
         and zero_point.shape == step.scale.shape

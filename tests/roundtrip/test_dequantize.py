@@ -5,6 +5,7 @@ import onnx
 import pytest
 import torch
 from onnxruntime import quantization
+from onnxruntime.quantization.matmul_bnb4_quantizer import MatMulBnb4Quantizer
 from safetensors.torch import save_file
 from torch import nn
 
@@ -18,10 +19,24 @@ from tests.models.test_quantized_models import (
     Format,
     static,
 )
-from tests.roundtrip.tuning import generated, nudge, outline, results, run_file
-from tests.values import assert_same
+from tests.roundtrip.tuning import (
+    assert_close,
+    generated,
+    nudge,
+    outline,
+    results,
+    run_file,
+)
+
+
+def bitsandbytes(model, path):
+    quantizer = MatMulBnb4Quantizer(model, quant_type=1, block_size=16)
+    quantizer.process()
+    onnx.save(quantizer.model.model, path)
+
 
 SCHEMES = {name: quantize for name, (quantize, _) in QUANTIZERS.items()} | {
+    "nf4": bitsandbytes,
     "qdq_per_tensor": static(Format.QDQ),
     "qdq_float_weights": static(Format.QDQ, extra_options={"AddQDQPairToWeight": True}),
     "operators_unsigned": static(
@@ -146,7 +161,7 @@ def test_a_quantized_table_becomes_an_embedding(tmp_path):
         {"ids": np.int64([3, 19])},
     )
     assert type(module.embed) is nn.Embedding
-    assert_same(results(module, feed), run_file(tmp_path / "q.onnx", feed), 1e-6)
+    assert_close(results(module, feed), run_file(tmp_path / "q.onnx", feed), 1e-6)
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,7 @@ from tests.commands import mlp, run
 from tests.harness import make_feeds, parse
 from tests.models.architectures import EXPORTS, without_names
 from tests.roundtrip.test_update import aliased, merged
-from tests.roundtrip.tuning import generated, nudge, results
-from tests.values import assert_same
+from tests.roundtrip.tuning import assert_close, generated, nudge, results
 
 FORMS = {"plain": {}, "flat": {"flat": True}, "unfused": {"fuse": False}}
 MODELS = {
@@ -49,7 +48,7 @@ def test_between_options(name, here):
     for old, new in itertools.permutations(FORMS, 2):
         assert not onnx_import.migrate(old, new, "moved", weights=modules[old])
         moved = type(modules[new]).from_pretrained("moved")
-        assert_same(results(moved, feed), results(modules[old], feed), 1e-4)
+        assert_close(results(moved, feed), results(modules[old], feed), 1e-4)
 
 
 def test_replacing_output_keeps_what_its_checkpoints_need(here):
@@ -68,7 +67,7 @@ def test_replacing_output_keeps_what_its_checkpoints_need(here):
             == 0
         )
         moved = type(onnx_import.load(model)).from_pretrained("moved")
-        assert_same(results(moved, feed), results(tuned, feed), 1e-5)
+        assert_close(results(moved, feed), results(tuned, feed), 1e-5)
 
 
 def test_the_same_keys_keep_nothing(here):

@@ -12,13 +12,13 @@ from tests.commands import contents, mlp, normal, run
 from tests.harness import Case, each, make_feeds, parse
 from tests.models.architectures import EXPORTS, without_names
 from tests.roundtrip.tuning import (
+    assert_close,
     assert_round_trip,
     generated,
     nudge,
     results,
     run_file,
 )
-from tests.values import assert_same
 
 
 def numbers(*shape):
@@ -31,6 +31,12 @@ TABLE = normal(16, 6)
 ZEROS = np.zeros(12, np.float32)
 SHARED_BIAS = """(float[N,12] x) => (y) {
     a = Gemm(x, v, zeros) b = Tanh(a) y = Gemm(b, w, zeros)
+}"""
+TREE = """(float[N,1] x) => (y) { y = ai.onnx.ml.TreeEnsembleRegressor<
+    n_targets=2, nodes_treeids=[0,0,0], nodes_nodeids=[0,1,2], nodes_featureids=[0,0,0],
+    nodes_modes=["BRANCH_LEQ","LEAF","LEAF"], nodes_values=[0.0,0.0,0.0],
+    nodes_truenodeids=[1,0,0], nodes_falsenodeids=[2,0,0], target_treeids=[0,0,0,0],
+    target_nodeids=[2,1,1,2], target_ids=[0,1,0,1], target_weights=[1.5,2.0,-3.0,4.0]>(x)
 }"""
 
 
@@ -156,6 +162,7 @@ def with_repeat():
                 coefficients=[{numbers(8)}], rho=[{numbers(3)}]>(x)
         }}""",
     ),
+    Case("leaves", TREE, inputs={"x": [[-1.0], [1.0]]}),
     Case("merged", merged()),
     Case("aliased", aliased()),
     Case("sparse", sparse()),
@@ -224,7 +231,7 @@ def test_external_data(here):
         ).graph.initializer
     )
     feed = make_feeds(merged())[0]
-    assert_same(results(module, feed), run_file("elsewhere/new.onnx", feed), 1e-4)
+    assert_close(results(module, feed), run_file("elsewhere/new.onnx", feed), 1e-4)
 
 
 @pytest.mark.parametrize("form", ["safetensors", "torch", "bfloat16", "in_place"])
@@ -249,7 +256,7 @@ def test_the_command(form, here):
     assert done.exit_code == 0 and "4 of 4 tensors changed" in done.output, done.output
     assert "Verified" in done.output
     feed = make_feeds(mlp())[0]
-    assert_same(results(module.float(), feed), run_file("new.onnx", feed), 1e-5)
+    assert_close(results(module.float(), feed), run_file("new.onnx", feed), 1e-5)
 
 
 def test_verify_sees_that_the_code_was_edited(here):
@@ -314,16 +321,13 @@ def test_no_input_is_overwritten(output, here):
 
 
 def test_a_failure_while_writing_leaves_the_earlier_file(here):
-    text = """(float[N,1] x) => (y) { y = ai.onnx.ml.TreeEnsembleRegressor<
-        n_targets=1, nodes_treeids=[0], nodes_nodeids=[0], nodes_modes=["LEAF"],
-        nodes_featureids=[0], nodes_values=[0.0], nodes_truenodeids=[0],
-        nodes_falsenodeids=[0], target_treeids=[0], target_nodeids=[0], target_ids=[0],
-        target_weights=[1.5]>(x) }"""
-    module = generated(parse(text), "out")
-    module.trees.values += 1
+    module = generated(parse(TREE), "out")
+    module.trees.threshold += 1
     before = contents(here)
-    with pytest.raises(WeightsError, match="trees.values was changed, but cannot be"):
-        onnx_import.update(parse(text), "out", "net.onnx", weights=module)
+    with pytest.raises(
+        WeightsError, match="trees.threshold was changed, but cannot be"
+    ):
+        onnx_import.update(parse(TREE), "out", "net.onnx", weights=module)
     assert contents(here) == before
 
 
@@ -335,6 +339,6 @@ def test_batch_norm_statistics_are_written(tmp_path):
     module, feed = generated(model, tmp_path), make_feeds(model)[0]
     results(module.train(), feed)
     onnx_import.update(model, tmp_path, tmp_path / "new.onnx", weights=module)
-    assert_same(
+    assert_close(
         results(module.eval(), feed), run_file(tmp_path / "new.onnx", feed), 1e-5
     )

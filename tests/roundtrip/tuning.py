@@ -11,7 +11,6 @@ import onnx_import
 from onnx_import.output import import_source
 from onnx_import.output.torch_values import to_numpy, to_torch
 from tests.harness import make_feeds
-from tests.values import assert_same
 
 
 def generated(model, folder, **options):
@@ -43,6 +42,13 @@ def run_file(path, feed):
     return onnxruntime.InferenceSession(path, options).run(None, feed)
 
 
+def assert_close(actual, expected, tolerance):
+    for a, b in zip(actual, expected, strict=True):
+        np.testing.assert_allclose(
+            a, b, tolerance, tolerance * np.abs(b).max(), strict=True
+        )
+
+
 def outline(model):
     operators = collections.Counter(node.op_type for node in model.graph.node)
     return [*model.graph.output], [*model.opset_import], operators
@@ -60,6 +66,6 @@ def assert_round_trip(model, folder, feed=None, **options):
     report = onnx_import.update(old, folder / "out", new, weights=nudge(module))
     after = results(module, feed)
     assert not all(map(np.array_equal, before, after))
-    assert_same(after, run_file(new, feed), 1e-4)
+    assert_close(after, run_file(new, feed), 1e-4)
     assert outline(onnx.load(new)) == outline(model)
     return report

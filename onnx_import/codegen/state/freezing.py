@@ -13,7 +13,6 @@ from onnx_import.codegen.state.tree import Module
 from onnx_import.errors import OptionError
 from onnx_import.ir.analysis.roles import Roles
 from onnx_import.ir.core.graph import Graph, Role
-from onnx_import.ir.core.transforms import PairWeights
 from onnx_import.options import Options
 
 BY_OPTION = "--freeze names it"
@@ -58,8 +57,8 @@ def settle_training(root: Module, graph: Graph, options: Options) -> dict[str, s
 
 
 def _why_fixed(weight: Weight, member: Member, roles: Roles) -> str:
-    if any(isinstance(step, PairWeights) for step in weight.data.steps):
-        return "the file has no place for its zeros"
+    if any(step.has_gaps for step in weight.data.steps):
+        return "the file has no place for some of its elements"
     if weight.source is None:
         return ""
     if not weight.data.lineages and weight.source.role is Role.CONSTANT:

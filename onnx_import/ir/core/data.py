@@ -63,6 +63,10 @@ class TensorData:
         )
         return replace(self, lineages=tuple(lineages))
 
+    def made_from(self, other: TensorData) -> TensorData:
+        """These contents, which the steps of `other` stand for."""
+        return replace(self, lineages=other.lineages)
+
     def tied_to(self, other: TensorData) -> TensorData:
         """This tensor, which from now on stands for the equal `other` too."""
         added = [each for each in other.lineages if each not in self.lineages]

@@ -19,6 +19,7 @@ class Scaled(Step):
     zero_point: TensorData | int
     bits: int
     block_size: int = 0
+    levels: tuple[float, ...] = ()  # what the codes stand for, if not for themselves
     # An int32 bias is in the steps of its layer's sums. It is multiplied by the weight's
     # scale if that is `implied`, and else has a `scale` that must move with the weight's.
     weight_scale: TensorData | None = None
@@ -48,7 +49,8 @@ class Scaled(Step):
         return scale
 
     def apply(self, array: Array) -> Array:
-        floats = array.astype(np.float32)
+        levels = np.array(self.levels, np.float32)
+        floats = levels[array] if self.levels else array.astype(np.float32)
         floats -= self.spread(self.zeros(), array.shape)
         floats *= self.spread(self.step_sizes(), array.shape)
         return floats.astype(self.scale.dtype.numpy, copy=False)
@@ -57,6 +59,11 @@ class Scaled(Step):
         steps: Array = result.astype(np.float64 if self.bits > 16 else np.float32)
         sizes = self.spread(self.step_sizes(), result.shape)
         steps /= np.where(sizes == 0, np.inf, sizes)
+        if self.levels:
+            order = np.argsort(self.levels)
+            rising = np.array(self.levels)[order]
+            nearest = np.searchsorted((rising[1:] + rising[:-1]) / 2, steps)
+            return order[nearest].astype(before.dtype.numpy)
         if before.dtype.is_float:
             limit = float(ml_dtypes.finfo(before.dtype.numpy).max)
             return steps.clip(-limit, limit).astype(before.dtype.numpy)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol, dataclass_transform
 
 import numpy as np
@@ -42,6 +42,11 @@ class Step:
 
     def result_type(self, dtype: DType, shape: Shape) -> tuple[DType, Shape]:
         return dtype, shape
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether the result has elements for which the file has no place."""
+        return False
 
     def apply(self, array: Array) -> Array:
         raise NotImplementedError
@@ -152,10 +157,11 @@ class Runs(Step):
 
 
 class UnpackBits(Step):
-    """Gives each field of a matrix of bytes its own byte. Low bits come first."""
+    """Gives each field of a matrix of bytes its own byte."""
 
     bits: int
     columns: int
+    high_first: bool = False
 
     def __str__(self) -> str:
         return f"unpack({self.bits})"
@@ -165,6 +171,7 @@ class UnpackBits(Step):
 
     def _fields(self, array: Array) -> Array:
         fields = [array >> low & 2**self.bits - 1 for low in range(0, 8, self.bits)]
+        fields = fields[::-1] if self.high_first else fields
         return np.stack(fields, axis=-1).reshape(len(array), -1)
 
     def apply(self, array: Array) -> Array:
@@ -175,7 +182,8 @@ class UnpackBits(Step):
             raise NotInvertible(f"its values do not fit {self.bits} bits")
         fields, count = self._fields(before.read()), 8 // self.bits
         fields[:, : self.columns] = result
-        return _packed([fields[:, index::count] for index in range(count)], self.bits)
+        parts = [fields[:, index::count] for index in range(count)]
+        return _packed(parts[::-1] if self.high_first else parts, self.bits)
 
 
 class PackPlanes(Step):
@@ -213,6 +221,10 @@ class PairWeights(Step):
     """
 
     counts: tuple[int, ...]  # of each class's vectors
+
+    @property
+    def has_gaps(self) -> bool:
+        return len(self.counts) > 2
 
     def __str__(self) -> str:
         return f"pair_weights{self.counts}"
@@ -257,3 +269,30 @@ class Tabulate(Step):
 
     def invert(self, result: Array, before: Contents) -> Array:
         return self.apply(result)
+
+
+class Leaves(Tabulate):
+    """The table of a forest's leaf values, which is one tensor of the file after all."""
+
+    # For each cell, its place in the list, or -1. They are too many for a weights file.
+    places: Array | None = field(default=None, compare=False)
+    # Whether the signs decide how the scores are read, as for two classes.
+    keeps_signs: bool = False
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.places is None or bool((self.places < 0).any())
+
+    def invert(self, result: Array, before: Contents) -> Array:
+        if (places := self.places) is None:
+            return super().invert(result, before)
+        if (np.isfinite(gaps := result[places < 0]) & (gaps != 0)).any():
+            raise NotInvertible("a leaf now scores a target that it had no entry for")
+        array = before.read().flatten()
+        had_negatives = (array < 0).any()
+        array[places[places >= 0]] = result[places >= 0]
+        if self.keeps_signs and (array < 0).any() != had_negatives:
+            raise NotInvertible(
+                "a negative leaf changes how onnxruntime reads the scores"
+            )
+        return array.reshape(before.shape)

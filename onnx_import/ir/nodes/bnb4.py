@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+import math
+
 from onnx_import.errors import InvalidModelError
+from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Role, Value, constant
+from onnx_import.ir.core.quantization import Scaled
+from onnx_import.ir.core.transforms import UnpackBits
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.matmul import Linear
-from onnx_import.ir.nodes.shared.stored import are_constant, reshaped
+from onnx_import.ir.nodes.shared.stored import are_constant, data_of, reshaped
 from onnx_import.ir.reader.raw import RawNode
 from onnx_import.ir.reader.registry import builder
 
 FORMATS = {0: "fp4", 1: "nf4"}
+LEVELS = {
+    "fp4": tuple(s * x / 12 for s in (1, -1) for x in (0, 0.0625, 8, 12, 4, 6, 2, 3)),
+    "nf4": (
+        *(-1.0, -0.6961928, -0.52507305, -0.3949175, -0.28444138, -0.18477343),
+        *(-0.091050036, 0.0, 0.0795803, 0.1609302, 0.2461123, 0.33791524, 0.44070983),
+        *(0.562617, 0.72295684, 1.0),
+    ),
+}
 
 
 class Bnb4Matrix(Node):
@@ -25,6 +38,15 @@ class Bnb4Matrix(Node):
 
     def infer(self) -> TensorType:
         return TensorType(self.absmax.dtype, self.shape)
+
+    def floats(self) -> TensorData:
+        packed, absmax = data_of(self.packed), data_of(self.absmax)
+        unpacking = UnpackBits(4, math.prod(self.shape), high_first=True)
+        codes = packed.reshape((1, packed.size)).then(unpacking)
+        scale, levels = absmax.reshape((1, absmax.size)), LEVELS[self.format]
+        return codes.then(Scaled(scale, 0, 4, self.block_size, levels)).reshape(
+            self.shape
+        )
 
 
 class Bnb4Linear(Bnb4Matrix):

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import dataclasses
-
 import numpy
 
 from onnx_import.codegen.context import Context
@@ -34,14 +32,14 @@ def tree_ensemble(node: TreeEnsemble, ctx: Context) -> Expr:
         "feature": forest.feature,
         "threshold": forest.threshold,
         "branches": forest.branches.astype(numpy.int32),
-        "values": node.values,
     }
-    weights = {}
-    for name, table in tables.items():
-        source = node.lists.leaves if name == "values" else node.lists.splits
-        lineages = source.then(Tabulate(name)).lineages
-        data = dataclasses.replace(TensorData.of(table), lineages=lineages)
-        weights[name] = Weight(data, is_buffer=True)
-    layer = ctx.layer(init, "trees", **weights)
+    weights = {
+        name: Weight(
+            TensorData.of(table).made_from(node.splits.then(Tabulate(name))),
+            is_buffer=True,
+        )
+        for name, table in tables.items()
+    }
+    layer = ctx.layer(init, "trees", **weights, values=node.values)
     assert layer is not None
     return layer(ctx.tensor(node.x))

@@ -12,7 +12,7 @@ from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
 from onnx_import.ir.core.limits import MAX_SPARSE_BYTES
 from onnx_import.ir.core.shapes import require_same_length
-from onnx_import.ir.core.transforms import Array
+from onnx_import.ir.core.transforms import Array, Leaves
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.ml import scores as scoring
 from onnx_import.ir.nodes.ml.encoders import ML, as_rows, read_list
@@ -25,19 +25,12 @@ AGGREGATES = {"AVERAGE": "mean", "SUM": "sum", "MIN": "min", "MAX": "max"}
 LEAF = -1  # among the modes
 
 
-class Lists(NamedTuple):
-    """The attributes that the tables of an ensemble are laid out from."""
-
-    splits: TensorData
-    leaves: TensorData
-
-
 class TreeEnsemble(Node):
     x: Value
     forest: Forest
-    values: Array  # by leaf and target; infinite where "min" and "max" have none
+    splits: TensorData  # the attribute that the forest's thresholds come from
+    values: TensorData  # by leaf and target; infinite where "min" and "max" have none
     aggregate: str
-    lists: Lists
 
     def infer(self) -> TensorType:
         width, needed = self.x.dim(1), self.forest.feature.max() + 1
@@ -53,6 +46,19 @@ class Votes(NamedTuple):
     leaf: Array
     target: Array
     weight: Array
+    listed: TensorData  # the attribute that has the weights
+    place: Array  # of each entry there
+
+    def traced(self, table: Array, *, keeps_signs: bool = False) -> TensorData:
+        """A table of leaves, with the way back to the file if it has the very weights."""
+        numbered = self._replace(weight=self.place.astype(np.float64))
+        targets = max(table.shape[1], int(self.target.max(initial=0)) + 1)
+        found = numbered.table(targets, "max")[:, : table.shape[1]]
+        places = np.maximum(found, -1).astype(np.int64)
+        weights = self.listed.read().ravel()[places[places >= 0]]
+        is_same = np.array_equal(weights, table[places >= 0])
+        step = Leaves("values", places if is_same else None, keeps_signs)
+        return TensorData.of(table).made_from(self.listed.then(step))
 
     def table(self, targets: int, aggregate: str = "sum") -> Array:
         require_same_length(leaves=self.leaf, targets=self.target, weights=self.weight)
@@ -134,14 +140,19 @@ def tree_ensemble(raw: RawNode) -> Value:
     )
     forest = build_forest(splits, _ints(raw, "tree_roots") + leaves, leaves)
     aggregate = raw.numbered("aggregate_function", list(AGGREGATES.values()))
-    votes = Votes(leaves, np.arange(leaves), target, weight)
+    each = np.arange(leaves)
+    votes = Votes(leaves, each, target, weight, raw.tensor("leaf_weights"), each)
     values = votes.table(
         raw.int("n_targets", int(target.max(initial=0)) + 1), aggregate
     )
-    lists = Lists(raw.tensor("nodes_splits"), raw.tensor("leaf_weights"))
+    thresholds = raw.tensor("nodes_splits")
     scores = raw.add(
         TreeEnsemble(
-            x=x, forest=forest, values=values, aggregate=aggregate, lists=lists
+            x=x,
+            forest=forest,
+            splits=thresholds,
+            values=votes.traced(values),
+            aggregate=aggregate,
         )
     )
     kind = raw.numbered("post_transform", list(scoring.TRANSFORMS))
@@ -189,8 +200,14 @@ def _read_node_lists(
     leaf = find(_ints(raw, f"{prefix}_treeids"), _ints(raw, f"{prefix}_nodeids"))
     kept = leaf < leaves  # some converters give splits a weight too
     target = _ints(raw, f"{prefix}_ids")[kept]
+    weights = f"{prefix}_weights"
     votes = Votes(
-        leaves, leaf[kept], target, _floats(raw, f"{prefix}_weights", dtype)[kept]
+        leaves,
+        leaf[kept],
+        target,
+        _floats(raw, weights, dtype)[kept],
+        _list(raw, weights),
+        np.flatnonzero(kept),
     )
     return build_forest(splits, roots, leaves), votes, tree[~is_split]
 
@@ -209,10 +226,14 @@ def tree_regressor(raw: RawNode) -> Value:
     aggregate = AGGREGATES[raw.choice("aggregate_function", *AGGREGATES)]
     targets, base = raw.int("n_targets"), _floats(raw, "base_values", x.dtype)
     values = votes.table(targets, aggregate)
-    lists = Lists(_list(raw, "nodes_values"), _list(raw, "target_weights"))
+    thresholds = _list(raw, "nodes_values")
     scores = raw.add(
         TreeEnsemble(
-            x=x, forest=forest, values=values, aggregate=aggregate, lists=lists
+            x=x,
+            forest=forest,
+            splits=thresholds,
+            values=votes.traced(values),
+            aggregate=aggregate,
         )
     )
     if len(base) == targets:
@@ -229,11 +250,14 @@ def tree_classifier(raw: RawNode) -> list[Value]:
     kind, values = scoring.read_transform(raw), votes.table(classes)
     is_scored = votes._replace(weight=np.ones_like(votes.weight)).table(classes) > 0
 
-    lists = Lists(_list(raw, "nodes_values"), _list(raw, "class_weights"))
+    thresholds = _list(raw, "nodes_values")
 
     def total(table: Array) -> Value:
+        leaves = votes.traced(table, keeps_signs=classes == 2)
         return raw.add(
-            TreeEnsemble(x=x, forest=forest, values=table, aggregate="sum", lists=lists)
+            TreeEnsemble(
+                x=x, forest=forest, splits=thresholds, values=leaves, aggregate="sum"
+            )
         )
 
     if classes > 2:

@@ -9,6 +9,7 @@ from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.graph import Node, Reading, Role, Value
 from onnx_import.ir.core.quantization import Rounded, Scaled
 from onnx_import.ir.core.weight_names import is_weight_name
+from onnx_import.ir.nodes.bnb4 import Bnb4Linear, Bnb4Matrix
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
 from onnx_import.ir.nodes.integer import (
     DynamicLayer,
@@ -25,12 +26,12 @@ from onnx_import.ir.nodes.quantize import (
     Quantize,
     QuantizedWeight,
 )
-from onnx_import.ir.nodes.shared.stored import converted, data_of
+from onnx_import.ir.nodes.shared.stored import are_constant, converted, data_of
 from onnx_import.ir.nodes.slicing import Gather
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 
 RULES = Rules()
-_SUFFIX = re.compile(r"_(quantized|Q\d\w*)$")
+_SUFFIX = re.compile(r"_(quantized|Bnb4|Q\d\w*)$")
 
 
 def float_constant(rewriter: Rewriter, codes: Value | None, data: TensorData) -> Value:
@@ -40,8 +41,7 @@ def float_constant(rewriter: Rewriter, codes: Value | None, data: TensorData) ->
     value = Value.of(data, name, role if data.shape else Role.CONSTANT)
     if not data.lineages:
         return value
-    step = data.steps[-1]
-    assert isinstance(step, Scaled | Rounded)
+    step = next(step for step in data.steps if isinstance(step, Scaled | Rounded))
     scale = step.scale.shape, step.scale.read().tobytes()
     key = data.lineages[0].source, tuple(map(str, data.steps)), scale
     return Reading(rewriter.seen.setdefault(key, value), data)
@@ -67,6 +67,16 @@ def unpacked_weight(node: PackedMatrix, rewriter: Rewriter) -> Replacement:
         return Linear(x=node.x, weight=matrix, bias=_vector(node.bias), transposed=True)
     if isinstance(node, PackedEmbedding):
         return Gather(x=matrix, indices=node.indices, axis=0)
+    return matrix
+
+
+@RULES.on(Bnb4Matrix)
+def levels_as_floats(node: Bnb4Matrix, rewriter: Rewriter) -> Replacement:
+    if not are_constant(node.packed, node.absmax):
+        return None
+    matrix = float_constant(rewriter, node.packed, node.floats())
+    if isinstance(node, Bnb4Linear):
+        return Linear(x=node.x, weight=matrix, bias=_vector(node.bias), transposed=True)
     return matrix
 
 
