@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from onnx_import.codegen.classes import fold
 from onnx_import.codegen.classes.definitions import Class
 from onnx_import.codegen.context import Context
@@ -19,7 +17,7 @@ from onnx_import.codegen.naming.hints import is_telling
 from onnx_import.codegen.ops.shared.results import owned_results
 from onnx_import.codegen.printing.render import Preamble, render
 from onnx_import.codegen.protocol import emit_nodes
-from onnx_import.codegen.python.expr import Expr, Var
+from onnx_import.codegen.python.expr import Var
 from onnx_import.codegen.python.statements import Return, Statement, walk
 from onnx_import.codegen.state.freezing import settle_training
 from onnx_import.codegen.state.members import Weight
@@ -42,7 +40,9 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
         if len(graph.outputs) > 1 and is_telling(name):
             ctx.suggest(value, name)
     ctx.emit(Return(owned_results(graph, ctx)))
-    code = [expr for statement in walk(ctx.statements) for expr in statement.expressions()]
+    code = [
+        expr for statement in walk(ctx.statements) for expr in statement.expressions()
+    ]
 
     root = (flat if options.flat else nest)(ctx.statements, parameters, ctx)
     assert root.module is not None
@@ -68,8 +68,6 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
     return Translation(
         source, _stored(root.module), outline(root.module), places, frozen
     )
-
-
 
 
 def _stored(root: Module) -> tuple[StoredTensor, ...]:

@@ -177,8 +177,8 @@ class Patch:
             )
             own = functions.add()
             own.CopyFrom(functions[index])
-            own.overload = caller.overload = f"{caller.overload}tuned_{len(functions)}"
-            self._model.ir_version = max(self._model.ir_version, 10)  # for overloads
+            # Not an overload, which onnxruntime would take for the original.
+            own.name = caller.op_type = f"{own.name}_tuned_{len(functions)}"
             self._copies[calls] = (
                 own,
                 dict(places.body_parts(own, f"functions[{index}]")),

@@ -62,7 +62,7 @@ def distance(first, second):
 
 def test_every_weight_trains_in_a_plain_layer(path):
     module = onnx_import.load(path, dequantize=True)
-    kinds = [type(m) for m in module.modules() if list(m.parameters(recurse=False))]
+    kinds = [type(m) for m in module.modules() if "weight" in m._parameters]
     assert kinds == [nn.Conv2d, nn.Conv2d, nn.Linear, nn.Linear]
     assert sorted(p.numel() for p in module.parameters()) == sorted(
         map(np.prod, WEIGHTS.values())

@@ -1,7 +1,5 @@
 """Stand-ins for fine-tuning, and the check that a file follows a module."""
 
-import collections
-
 import numpy as np
 import onnx
 import onnxruntime
@@ -50,7 +48,7 @@ def assert_close(actual, expected, tolerance):
 
 
 def outline(model):
-    operators = collections.Counter(node.op_type for node in model.graph.node)
+    operators = [node.op_type.partition("_tuned")[0] for node in model.graph.node]
     return [*model.graph.output], [*model.opset_import], operators
 
 

@@ -13,6 +13,7 @@ from onnx_import.codegen.state.tree import Module
 from onnx_import.errors import OptionError
 from onnx_import.ir.analysis.roles import Roles
 from onnx_import.ir.core.graph import Graph, Role
+from onnx_import.ir.core.transforms import PairWeights
 from onnx_import.options import Options
 
 BY_OPTION = "--freeze names it"
@@ -57,7 +58,9 @@ def settle_training(root: Module, graph: Graph, options: Options) -> dict[str, s
 
 
 def _why_fixed(weight: Weight, member: Member, roles: Roles) -> str:
-    if any(step.has_gaps for step in weight.data.steps):
+    if any(
+        isinstance(step, PairWeights) and step.has_gaps for step in weight.data.steps
+    ):
         return "the file has no place for some of its elements"
     if weight.source is None:
         return ""

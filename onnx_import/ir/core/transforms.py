@@ -43,11 +43,6 @@ class Step:
     def result_type(self, dtype: DType, shape: Shape) -> tuple[DType, Shape]:
         return dtype, shape
 
-    @property
-    def has_gaps(self) -> bool:
-        """Whether the result has elements for which the file has no place."""
-        return False
-
     def apply(self, array: Array) -> Array:
         raise NotImplementedError
 
@@ -224,6 +219,7 @@ class PairWeights(Step):
 
     @property
     def has_gaps(self) -> bool:
+        """Whether the result has zeros, for which the file has no place."""
         return len(self.counts) > 2
 
     def __str__(self) -> str:
@@ -278,10 +274,6 @@ class Leaves(Tabulate):
     places: Array | None = field(default=None, compare=False)
     # Whether the signs decide how the scores are read, as for two classes.
     keeps_signs: bool = False
-
-    @property
-    def has_gaps(self) -> bool:
-        return self.places is None or bool((self.places < 0).any())
 
     def invert(self, result: Array, before: Contents) -> Array:
         if (places := self.places) is None:
