@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, field
 
 from onnx_import.codegen.dtypes import annotation
@@ -36,7 +37,7 @@ class Entry:
         }
         self.present = dict(sorted(present.items()))
 
-    @property
+    @functools.cached_property
     def past(self) -> dict[Value, Slot]:
         return {s.past: slot(self.names[s.past]) for s in self.interface.states}
 

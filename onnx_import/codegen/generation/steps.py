@@ -31,7 +31,8 @@ class StepWriter:
 
     def stream(self, entry: Entry) -> str:
         """step() for any model with states."""
-        others, names = entry.interface.others, Namespace(_LOCALS)
+        others = [value for value in entry.names if value not in entry.past]
+        names = Namespace(_LOCALS)
         parameters = {value: names.claim(entry.names[value]) for value in others}
         outputs = {
             index: names.claim(identifier(name, "output"))

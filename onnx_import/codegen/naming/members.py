@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from onnx_import.codegen.python.expr import Expr
 from onnx_import.codegen.python.namespace import snake_case
 from onnx_import.ir.core.dtypes import DType
@@ -9,6 +11,7 @@ from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 
 _USES = {"Add": "bias", "Sub": "bias", "Mul": "scale", "Div": "scale"}
+_ROTARY_TABLE = re.compile(r"(cos|sin)_cache(_[a-z]+)?")
 
 
 def layer_name(init: Expr) -> str:
@@ -20,6 +23,8 @@ def constant_name(
     value: Value, reader: Node | None, *, is_weight: bool, is_pinned: bool
 ) -> str:
     """What a constant is for, going by the node that reads it."""
+    if _ROTARY_TABLE.fullmatch(value.name):
+        return value.name
     if reader and is_pinned and value.dtype.is_float and value.rank:
         if reader.origin.op_type in ("Mul", "Div", "MatMul", "Einsum"):
             return "inv_freq"  # what positions are multiplied by

@@ -48,5 +48,7 @@ def rotary(node: Rotary, ctx: Context) -> Expr:
     ctx.suggest(node.cos, "cos")
     ctx.suggest(node.sin, "sin")
     operands = map(ctx.tensor, (node.x, node.cos, node.sin))
+    if not node.interleaved and node.x.dim(-1) == 2 * node.cos.dim(-1):
+        return ctx.helper("rotate_halves")(*operands)
     interleaved = unless(node.interleaved, False)
     return ctx.helper("rotate_pairs")(*operands, interleaved=interleaved)

@@ -15,6 +15,7 @@ from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.transforms import Array
 
 MAX_LITERAL = 256  # elements written out in the source
+MAX_LITERAL_TABLE = 64  # for a matrix of floats, which takes many more lines
 MAX_INSPECTED = 1 << 22  # elements searched for a pattern
 
 
@@ -52,11 +53,12 @@ def exact_contents(data: TensorData) -> Expr | None:
         or _triangle(array, data)
     ):
         return pattern
-    if data.size > MAX_LITERAL:
+    is_matrix = array.ndim == 2 and min(array.shape) > 1
+    is_table = is_matrix and data.dtype.is_float
+    if data.size > (MAX_LITERAL_TABLE if is_table else MAX_LITERAL):
         return None
     is_inferred = data.dtype in (DType.FLOAT32, DType.INT64, DType.BOOL)
     dtype = None if is_inferred else torch_dtype(data.dtype)
-    is_matrix = array.ndim == 2 and min(array.shape) > 1
     values = Literal(
         python_values(array if array.ndim < 2 or is_matrix else array.ravel())
     )

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from onnx_import.ir.analysis.positions import counting_inputs, is_float
 from onnx_import.ir.analysis.states import MOVES, State, find_states
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Graph, MainGraph, Node, Value
 from onnx_import.ir.core.sizes import Size, symbols
 from onnx_import.ir.core.types import TensorType
@@ -44,7 +45,7 @@ class Interface:
 
 def find_interface(graph: MainGraph) -> Interface:
     values = [*graph.inputs, *graph.outputs]
-    if not all(isinstance(value.type, TensorType) for value in values):
+    if not all(map(_is_numeric, values)):
         return Interface(others=tuple(graph.inputs))
     uses = _Uses(graph)
     tokens, logits = _tokens_and_logits(graph, uses)
@@ -66,6 +67,10 @@ def find_interface(graph: MainGraph) -> Interface:
     switch = next((value for value in rest if value in flags and states), None)
     others = tuple(_without(rest, mask, switch))
     return Interface(tuple(states), tokens, mask, positions, switch, others, logits)
+
+
+def _is_numeric(value: Value) -> bool:
+    return isinstance(value.type, TensorType) and value.dtype is not DType.STRING
 
 
 def _without(values: Sequence[Value], *taken: Value | None) -> list[Value]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from typing import NamedTuple, TypeAlias
 
@@ -40,6 +41,13 @@ def common_scope(first: Scope, *others: Scope) -> Scope:
         while first != other[: len(first)]:
             first = first[:-1]
     return first
+
+
+def outside_blocks(scope: Scope) -> Scope:
+    """The frames before the first numbered one, such as `layers.0`."""
+    return tuple(
+        itertools.takewhile(lambda f: not f.name.rpartition(".")[2].isdigit(), scope)
+    )
 
 
 def without_call_numbers(scope: Scope) -> Scope:

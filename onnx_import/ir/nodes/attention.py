@@ -184,8 +184,9 @@ def rotation_angles(
     raw: RawNode, caches: Sequence[Value], positions: Value | None
 ) -> list[Value]:
     """The rows of the cosine and sine tables, with an axis for the heads."""
-    rows = [table_rows(raw, cache, positions) for cache in caches]
-    return [raw.op("Unsqueeze", angles, constant([-3])) for angles in rows]
+    with raw.before_the_blocks(*caches, positions):
+        rows = [table_rows(raw, cache, positions) for cache in caches]
+        return [raw.op("Unsqueeze", angles, constant([-3])) for angles in rows]
 
 
 def rotate(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -15,7 +16,8 @@ from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedEr
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Graph, Node, Value, constant
-from onnx_import.ir.core.origin import Origin
+from onnx_import.ir.core.origin import Origin, outside_blocks
+from onnx_import.ir.core.sizes import symbols
 from onnx_import.ir.core.types import Type
 from onnx_import.ir.load.model_file import ModelFile
 from onnx_import.ir.load.places import place_of
@@ -280,6 +282,21 @@ class RawNode:
         """Add a step by its ONNX name, as the newest opset defines it."""
         return self.owner.call(op_type, inputs, attributes, 1, self.origin)[0]
 
+    @contextlib.contextmanager
+    def before_the_blocks(self, *operands: Value | None) -> Iterator[None]:
+        """Give the steps that are added meanwhile to the module that holds the blocks.
+
+        There they merge with the equal steps of the other blocks. Nothing moves if a
+        block computes one of their `operands`.
+        """
+        own = self.origin
+        if all(map(_precedes_blocks, filter(None, operands))):
+            self.origin = own._replace(scope=outside_blocks(own.scope))
+        try:
+            yield
+        finally:
+            self.origin = own
+
     def expand(self) -> list[Value | None]:
         """Build the operator's ONNX function body, which is printed as a named function."""
         self.ignore(*self.attributes)
@@ -296,6 +313,13 @@ class RawNode:
             if not self.owner.may_not_run:
                 raise
             return infer_outputs(*arguments, len(self.output_names), with_shapes=False)
+
+
+def _precedes_blocks(value: Value) -> bool:
+    if value.sizes is not None:  # only the sizes of inputs have names of their own
+        return all(s.name and s.roots == {s} for s in symbols(value.sizes.flat))
+    scope = value.producer.origin.scope if value.producer else ()
+    return outside_blocks(scope) == scope
 
 
 def _decode(text: bytes, name: str) -> str:

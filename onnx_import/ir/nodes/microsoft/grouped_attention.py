@@ -92,11 +92,12 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
     window = raw.int("local_window_size", -1)
     _check_cache(raw, query, key, window)
     query, key = normalize_heads(raw, query, key, weights_at=14)
-    last = raw.op("Cast", raw.input(5), to=DType.INT64)
-    if last.rank != 1:
-        last = raw.op("Reshape", last, constant([-1]))
-    lengths = raw.op("Add", last, constant(1))
-    start = first_position(raw, lengths, query)
+    with raw.before_the_blocks(raw.input(5), constant(query.dim(2))):
+        last = raw.op("Cast", raw.input(5), to=DType.INT64)
+        if last.rank != 1:
+            last = raw.op("Reshape", last, constant([-1]))
+        lengths = raw.op("Add", last, constant(1))
+        start = first_position(raw, lengths, query)
     query, key = _rotated(raw, query, key, start)
     # A layer that borrows another's cache brings no keys of its own.
     may_borrow = key.dim(2) != query.dim(2)
@@ -104,17 +105,40 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
     caches = _Caches(raw, kept, lengths, window)
     key, present_key = _with_past(raw, caches, key, "k")
     value, present_value = _with_past(raw, caches, value, "v")
-    mask = AttentionMask(
-        query=query,
-        key=key,
-        mask=raw.optional(10),
-        offset=caches.row_of(start),
-        lengths=caches.row_of(lengths),
-        left=window - 1 if window > 0 else None,
-        right=0 if raw.flag("causal", True) else None,
-    )
-    y, scores = _attend(raw, query, key, value, raw.add(mask))
+    is_causal, total = raw.flag("causal", True), raw.input(6).dims
+    is_plain = raw.optional(3) and not (raw.optional(10) or caches.first or may_borrow)
+    if is_plain and is_causal and total:
+        mask = _causal_mask(raw, start, last, (query.dim(2), total[0]), window)
+        key, value = (slice_axis(raw, x, 2, 0, total[0]) for x in (key, value))
+    else:
+        node = AttentionMask(
+            query=query,
+            key=key,
+            mask=raw.optional(10),
+            offset=caches.row_of(start),
+            lengths=caches.row_of(lengths),
+            left=window - 1 if window > 0 else None,
+            right=0 if is_causal else None,
+        )
+        mask = raw.add(node)
+    y, scores = _attend(raw, query, key, value, mask)
     return [merge_heads(raw, y), present_key, present_value, scores]
+
+
+def _causal_mask(
+    raw: RawNode, start: Value, last: Value, shape: tuple[Dim, Dim], window: int
+) -> Value:
+    """For that many queries and keys. It needs no tensor of a layer, so all share it."""
+    with raw.before_the_blocks(start, constant(list(shape))):
+        rows = positions_from(raw, start, shape[0])
+        keys = raw.op("Range", constant(0), constant(shape[1]), constant(1))
+        newest = raw.op("Min", rows, raw.op("Unsqueeze", last, constant([1])))
+        axes = constant([1, 3])
+        mask = raw.op("LessOrEqual", keys, raw.op("Unsqueeze", newest, axes))
+        if window < 1:
+            return mask
+        too_old = raw.op("Sub", raw.op("Unsqueeze", rows, axes), constant(window))
+        return raw.op("And", mask, raw.op("Greater", keys, too_old))
 
 
 def _check_cache(raw: RawNode, query: Value, key: Value, window: int) -> None:
@@ -212,7 +236,8 @@ def _rotated(
     interleaved = raw.flag("rotary_interleaved")
     if not raw.flag("do_rotary"):
         return query, key
-    positions = _rotary_positions(raw, start, query.dim(2))
+    with raw.before_the_blocks(start, raw.input(6), raw.optional(9)):
+        positions = _rotary_positions(raw, start, query.dim(2))
     angles = rotation_angles(raw, [raw.input(7), raw.input(8)], positions)
     query = rotate(raw, query, angles, 0, interleaved)
     if key.dim(2) != query.dim(2):

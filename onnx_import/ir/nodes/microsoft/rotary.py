@@ -44,7 +44,8 @@ def rotary_embedding(raw: RawNode) -> Value:
     if positions.rank is None or x.rank is None:
         raise UnsupportedError("the ranks of its input and positions must be known")
     if positions.rank < 2:  # the position of the first token
-        positions = positions_from(raw, positions, x.dim(-2))
+        with raw.before_the_blocks(positions, constant(x.dim(-2))):
+            positions = positions_from(raw, positions, x.dim(-2))
     angles = rotation_angles(raw, caches, positions)
     return _rotate(raw, _leading_pairs(raw, angles))
 

@@ -19,18 +19,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
-def rotate_pairs(
-    x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool = False
-) -> Tensor:
-    """Rotary position embedding. Features beyond the pairs pass through."""
-    pairs = cos.shape[-1]
-    turning, rest = x[..., : 2 * pairs], x[..., 2 * pairs :]
-    if interleaved:
-        a, b = turning[..., 0::2], turning[..., 1::2]
-        turned = torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1)
-        return torch.cat([turned.flatten(-2), rest], dim=-1)
-    a, b = turning.chunk(2, dim=-1)
-    return torch.cat([a * cos - b * sin, a * sin + b * cos, rest], dim=-1)
+def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """Rotary position embedding."""
+    a, b = x.chunk(2, dim=-1)
+    return torch.cat([a * cos - b * sin, a * sin + b * cos], dim=-1)
 
 
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
@@ -78,9 +70,9 @@ class Model(nn.Module):
         super().__init__()
         self.indices = nn.Buffer(torch.tensor([0, 1]))
         # Its contents come from the weights file.
-        self.constant = nn.Buffer(torch.ones(128, 8))
+        self.cos_cache = nn.Buffer(torch.ones(128, 8))
         # Its contents come from the weights file.
-        self.constant2 = nn.Buffer(torch.ones(128, 8))
+        self.sin_cache = nn.Buffer(torch.ones(128, 8))
 
     def forward(
         self, qkv: Tensor, pk: Tensor, pv: Tensor, last: Tensor, total: Tensor
@@ -89,10 +81,10 @@ class Model(nn.Module):
         lengths = last.long() + 1
         start = (lengths - 2).clamp(min=0)
         x2 = start.reshape(-1, 1) + self.indices
-        cos = self.constant[x2].unsqueeze(-3)
-        sin = self.constant2[x2].unsqueeze(-3)
-        query = rotate_pairs(x.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
-        x = rotate_pairs(y.unsqueeze(2).transpose(1, 2), cos, sin)
+        cos = self.cos_cache[x2].unsqueeze(-3)
+        sin = self.sin_cache[x2].unsqueeze(-3)
+        query = rotate_halves(x.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
+        x = rotate_halves(y.unsqueeze(2).transpose(1, 2), cos, sin)
         key = write_cache(pk, x, start, total.item())
         value = write_cache(pv, z.unsqueeze(2).transpose(1, 2), start, total.item())
         mask = visible_keys(query, key, offset=start, lengths=lengths, right=0)

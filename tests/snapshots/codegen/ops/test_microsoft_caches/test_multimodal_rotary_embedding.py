@@ -27,18 +27,10 @@ def mix_sections(
     return mixed
 
 
-def rotate_pairs(
-    x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool = False
-) -> Tensor:
-    """Rotary position embedding. Features beyond the pairs pass through."""
-    pairs = cos.shape[-1]
-    turning, rest = x[..., : 2 * pairs], x[..., 2 * pairs :]
-    if interleaved:
-        a, b = turning[..., 0::2], turning[..., 1::2]
-        turned = torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1)
-        return torch.cat([turned.flatten(-2), rest], dim=-1)
-    a, b = turning.chunk(2, dim=-1)
-    return torch.cat([a * cos - b * sin, a * sin + b * cos, rest], dim=-1)
+def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """Rotary position embedding."""
+    a, b = x.chunk(2, dim=-1)
+    return torch.cat([a * cos - b * sin, a * sin + b * cos], dim=-1)
 
 
 class Model(nn.Module):
@@ -52,5 +44,5 @@ class Model(nn.Module):
     def forward(self, x: Tensor, positions: Tensor) -> Tensor:
         cos = mix_sections(self.constant[positions].unsqueeze(-3), sections=(1, 2, 3))
         sin = mix_sections(self.constant2[positions].unsqueeze(-3), sections=(1, 2, 3))
-        x = rotate_pairs(x.reshape(2, 3, 2, 12).transpose(1, 2), cos, sin)
+        x = rotate_halves(x.reshape(2, 3, 2, 12).transpose(1, 2), cos, sin)
         return x.transpose(1, 2).reshape(2, 3, 24)

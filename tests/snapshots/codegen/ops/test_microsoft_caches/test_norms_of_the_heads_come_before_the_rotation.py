@@ -21,18 +21,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
-def rotate_pairs(
-    x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool = False
-) -> Tensor:
-    """Rotary position embedding. Features beyond the pairs pass through."""
-    pairs = cos.shape[-1]
-    turning, rest = x[..., : 2 * pairs], x[..., 2 * pairs :]
-    if interleaved:
-        a, b = turning[..., 0::2], turning[..., 1::2]
-        turned = torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1)
-        return torch.cat([turned.flatten(-2), rest], dim=-1)
-    a, b = turning.chunk(2, dim=-1)
-    return torch.cat([a * cos - b * sin, a * sin + b * cos, rest], dim=-1)
+def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """Rotary position embedding."""
+    a, b = x.chunk(2, dim=-1)
+    return torch.cat([a * cos - b * sin, a * sin + b * cos], dim=-1)
 
 
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
@@ -103,8 +95,8 @@ class Model(nn.Module):
         y = start.reshape(-1, 1) + self.indices
         cos = self.constant[y].unsqueeze(-3)
         sin = self.constant2[y].unsqueeze(-3)
-        query = rotate_pairs(x, cos, sin)
-        key = write_cache(past_k, rotate_pairs(normed, cos, sin), start, total.item())
+        query = rotate_halves(x, cos, sin)
+        key = write_cache(past_k, rotate_halves(normed, cos, sin), start, total.item())
         mask = visible_keys(query, key, offset=start, lengths=lengths, right=0)
         x = v.reshape(1, 2, 2, 16).transpose(1, 2)
         value = write_cache(past_v, x, start, total.item())

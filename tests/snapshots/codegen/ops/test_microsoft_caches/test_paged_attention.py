@@ -29,18 +29,10 @@ def locate_tokens(x: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
     return sequence, tokens - offsets[sequence]
 
 
-def rotate_pairs(
-    x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool = False
-) -> Tensor:
-    """Rotary position embedding. Features beyond the pairs pass through."""
-    pairs = cos.shape[-1]
-    turning, rest = x[..., : 2 * pairs], x[..., 2 * pairs :]
-    if interleaved:
-        a, b = turning[..., 0::2], turning[..., 1::2]
-        turned = torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1)
-        return torch.cat([turned.flatten(-2), rest], dim=-1)
-    a, b = turning.chunk(2, dim=-1)
-    return torch.cat([a * cos - b * sin, a * sin + b * cos, rest], dim=-1)
+def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """Rotary position embedding."""
+    a, b = x.chunk(2, dim=-1)
+    return torch.cat([a * cos - b * sin, a * sin + b * cos], dim=-1)
 
 
 def write_pages(
@@ -125,13 +117,13 @@ class Model(nn.Module):
         z = position.unsqueeze(1)
         cos = self.constant[z]
         sin = self.constant2[z]
-        z = rotate_pairs(k.reshape(6, 2, 16), cos, sin)
+        z = rotate_halves(k.reshape(6, 2, 16), cos, sin)
         lengths = pasts + (offsets[1:] - offsets[:-1])
         new_pages_k = write_pages(pages_k, z, table, sequence, position)
         key = read_pages(new_pages_k, table, lengths)
         new_pages_v = write_pages(pages_v, y, table, sequence, position)
         value = read_pages(new_pages_v, table, lengths)
-        query = pad_tokens(rotate_pairs(x, cos, sin), offsets).transpose(1, 2)
+        query = pad_tokens(rotate_halves(x, cos, sin), offsets).transpose(1, 2)
         mask = visible_keys(query, key, offset=pasts, lengths=lengths, right=0)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).flatten(2)[sequence, step], new_pages_k, new_pages_v

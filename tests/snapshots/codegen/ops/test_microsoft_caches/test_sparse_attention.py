@@ -19,18 +19,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
-def rotate_pairs(
-    x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool = False
-) -> Tensor:
-    """Rotary position embedding. Features beyond the pairs pass through."""
-    pairs = cos.shape[-1]
-    turning, rest = x[..., : 2 * pairs], x[..., 2 * pairs :]
-    if interleaved:
-        a, b = turning[..., 0::2], turning[..., 1::2]
-        turned = torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1)
-        return torch.cat([turned.flatten(-2), rest], dim=-1)
-    a, b = turning.chunk(2, dim=-1)
-    return torch.cat([a * cos - b * sin, a * sin + b * cos, rest], dim=-1)
+def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """Rotary position embedding."""
+    a, b = x.chunk(2, dim=-1)
+    return torch.cat([a * cos - b * sin, a * sin + b * cos], dim=-1)
 
 
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
@@ -128,8 +120,8 @@ class Model(nn.Module):
         x2 = start.reshape(-1, 1) + torch.arange(60, device=qkv.device)
         cos = self.constant[x2].unsqueeze(-3)
         sin = self.constant2[x2].unsqueeze(-3)
-        query = rotate_pairs(x.reshape(1, 60, 4, 16).transpose(1, 2), cos, sin)
-        x = rotate_pairs(y.reshape(1, 60, 2, 16).transpose(1, 2), cos, sin)
+        query = rotate_halves(x.reshape(1, 60, 4, 16).transpose(1, 2), cos, sin)
+        x = rotate_halves(y.reshape(1, 60, 2, 16).transpose(1, 2), cos, sin)
         key = write_cache(past_k, x, start, total.item())
         value = write_cache(past_v, z, start, total.item())
         x = visible_keys(query, key, offset=start, lengths=lengths, right=0)
