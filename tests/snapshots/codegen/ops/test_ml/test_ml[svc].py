@@ -13,6 +13,15 @@ import torch
 from torch import Tensor, nn
 
 
+def frozen(layer: nn.Module, *names: str) -> nn.Module:
+    """The layer with these parameters, or all of them, as buffers that never train."""
+    for name in names or dict(layer.named_parameters(recurse=False)):
+        tensor = getattr(layer, name).detach()
+        delattr(layer, name)
+        layer.register_buffer(name, tensor)
+    return layer
+
+
 def pairwise_votes(scores: Tensor, classes: int) -> Tensor:
     """How many pairs each class wins. A positive score is for the first of a pair."""
     first, second = torch.triu_indices(classes, classes, 1, device=scores.device)
@@ -52,7 +61,7 @@ class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.weight = nn.Parameter(nn.init.normal_(torch.empty(6, 2), std=0.02))
-        self.linear = nn.Linear(6, 3)
+        self.linear = frozen(nn.Linear(6, 3), "weight")
         self.table = nn.Buffer(torch.tensor([5, 6, 7]))
         self.scale = nn.Buffer(torch.tensor([-0.02, 0.51, 1.85]))
         self.bias = nn.Buffer(torch.tensor([-0.11, 0.16, -1.2]))
