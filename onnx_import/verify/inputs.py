@@ -30,7 +30,7 @@ _CARRIERS = {
 _LOOKUPS = {
     "Gather": {1: 0},
     "GatherElements": {1: 0},
-    "GatherBlockQuantized": {1: 0},
+    "GatherBlockQuantized": {1: 2},  # the scales, since tied codes are reshaped
     "ScatterElements": {1: 0},
     "EmbedLayerNormalization": {0: 2, 1: 4, 8: 3},
 }

@@ -16,6 +16,7 @@ import onnx
 
 from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import ModelFile, protos
+from onnx_import.verify.genai import has_experts_for_cuda
 from onnx_import.verify.report import CannotCheck, brief
 from onnx_import.verify.runnable import write_runnable
 
@@ -37,6 +38,8 @@ def _start_onnxruntime(path: Path, model: onnx.ModelProto) -> Run:
         kind = protos.tensor_type(value.type)
         if kind is not None and kind.elem_type >= onnx.TensorProto.BFLOAT16:
             raise TypeError(f"its Python API cannot carry the type of {value.name!r}")
+    if has_experts_for_cuda(model):
+        raise TypeError("its CPU kernel misreads experts that are stored for CUDA")
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = (
         onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

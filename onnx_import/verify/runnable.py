@@ -14,6 +14,7 @@ from onnx.external_data_helper import set_external_data
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.load import ModelFile, protos
+from onnx_import.verify.genai import complete_sliding_caches, forbid_rounding_of_inputs
 
 # Smaller float tensors are settings, such as scales and exponents, more than weights.
 _LEAST_WEIGHT_SIZE = 8
@@ -54,8 +55,10 @@ def write_runnable(
             model.graph.output.add(name=name)
     _use_oldest_versions(model)
     _make_weights_unsigned(model, file)
+    forbid_rounding_of_inputs(model)
     if edit:
         edit(model)
+    complete_sliding_caches(model)  # after `edit`, which finds nodes by their places
     _store_tensors(model, file, folder / "model.data", disturb)
     (folder / "model.onnx").write_bytes(model.SerializeToString())
     return folder / "model.onnx"
