@@ -1,9 +1,11 @@
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
 import torch
 
-from tests.harness import Case, check, each
+from tests.harness import Case, check, each, source_of
 from tests.quantized import at_run_time, codes, scales
 
 
@@ -82,3 +84,21 @@ def test_follows_new_weights_and_types(dtype):
     module.load_state_dict({k: 2 * t if "scale" in k else t for k, t in state.items()})
     after = module.to(dtype)(x.to(dtype))
     torch.testing.assert_close(after, 2 * before.to(dtype), rtol=0.02, atol=0.02)
+
+
+def test_a_computed_table_unpacks_only_the_rows_that_are_read():
+    case = Case(
+        "tied",
+        """(int64[2,2] i, uint8[5,2,8] w) => (y) {
+            table = Reshape(w, shape)
+            y = com.microsoft.GatherBlockQuantized<block_size=16>(table, i, s, z)
+        }""",
+        weights={
+            "shape": np.int64([5, 16]),
+            "s": scales(5, 2),
+            "z": codes("uint8", 5, 1),
+        },
+        inputs={"i": [[0, 4], [-1, 1]], "w": codes("uint8", 5, 2, 8)},
+    )
+    assert not list(check(case).parameters())
+    assert re.search(r"unpack_codes\([^\n]*\[i\]", source_of(case.proto()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.dtypes import DType
-from onnx_import.ir.core.graph import Value, constant
+from onnx_import.ir.core.graph import Role, Value, constant
 from onnx_import.ir.core.transforms import UnpackBits
 from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.nodes.microsoft.cutlass import in_plain_order
@@ -130,16 +130,34 @@ def gather_block_quantized(raw: RawNode) -> PackedEmbedding | Value:
     axis = table.axis(raw.int("gather_axis", 0))
     along = table.axis(raw.int("quantize_axis", 1))
     block_size = raw.int("block_size", 128) or shape[along]
-    if table.dtype is DType.UINT8:
-        columns = shape[-1] * 8 // bits
-        if (len(shape), axis, along) == (2, 0, 1) and are_constant(table, scale, zeros):
-            operands = table, scale, zeros
-            matrix = packed_matrix(operands, (shape[0], columns), bits, block_size)
-            return PackedEmbedding(**matrix.fields(), indices=indices)
-        table = _unpacked(raw, table, bits, constant(columns))
-        middle = constant(2 ** (bits - 1), DType.UINT8)
-        zeros = (
-            _unpacked(raw, zeros, bits, constant(scale.dim(-1))) if zeros else middle
-        )
-    floats = dequantize(raw, table, scale, zeros, Granularity(along, block_size))
+    if table.dtype is not DType.UINT8:
+        floats = dequantize(raw, table, scale, zeros, Granularity(along, block_size))
+    elif (len(shape), axis, along) != (2, 0, 1):
+        blocks = Granularity(along, block_size)
+        floats = _dequantize_bytes(raw, table, scale, zeros, bits, blocks)
+    elif are_constant(table, scale, zeros):
+        sizes = (shape[0], shape[1] * 8 // bits)
+        matrix = packed_matrix((table, scale, zeros), sizes, bits, block_size)
+        return PackedEmbedding(**matrix.fields(), indices=indices)
+    else:  # such as a reshaped output layer: unpack only the rows that are read
+        if scale.data is not None:
+            scale.role = Role.BUFFER
+        codes, scale = (raw.op("Gather", x, indices) for x in (table, scale))
+        zeros = zeros and raw.op("Gather", zeros, indices)
+        blocks = Granularity(-1, block_size)
+        return _dequantize_bytes(raw, codes, scale, zeros, bits, blocks)
     return raw.op("Gather", floats, indices, axis=axis)
+
+
+def _dequantize_bytes(
+    raw: RawNode,
+    codes: Value,
+    scale: Value,
+    zeros: Value | None,
+    bits: int,
+    granularity: Granularity,
+) -> Value:
+    codes = _unpacked(raw, codes, bits, constant(codes.dim(-1) * 8 // bits))
+    middle = constant(2 ** (bits - 1), DType.UINT8)
+    zeros = _unpacked(raw, zeros, bits, constant(scale.dim(-1))) if zeros else middle
+    return dequantize(raw, codes, scale, zeros, granularity)
