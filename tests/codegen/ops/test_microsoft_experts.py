@@ -277,6 +277,14 @@ def test_half_precision_experts_with_swapped_sizes_are_in_cudas_order(bits):
     check(case)
 
 
+def test_swapped_experts_that_fill_no_tile_are_in_plain_order():
+    weights = {"w1": random_bytes(EXPERTS, 16, 32), "s1": random(EXPERTS, 32) / 256}
+    weights |= {"b1": None, "w2": random_bytes(EXPERTS, 32, 16)}
+    weights |= {"s2": random(EXPERTS, 16) / 256}
+    tokens = in_half({"x": random(6, 16), "logits": random(6, EXPERTS)})
+    check(mixture("", "QMoE", in_half(weights), tokens, expert_weight_bits=8))
+
+
 @pytest.mark.parametrize(("bits", "layout"), [(2, 1), (4, 1), (8, 1), (4, 2), (8, 2)])
 def test_prepacked_matmul(bits, layout):
     def product(codes, **attributes):
@@ -349,8 +357,9 @@ def test_experts_compile_and_follow_the_device():
 @pytest.mark.parametrize(
     ("weights", "attributes", "message"),
     [
+        (float_weights() | {"b2": (EXPERTS, 3)}, {}, "'b2' .* does not fit 'w2'"),
         (float_weights(), {"k": 5}, "cannot choose 5 of 4"),
-        (float_weights(), SWIGLU, "does not fit the layer before it"),
+        (float_weights() | skip("b2"), SWIGLU, "does not fit the layer before it"),
         (float_weights(), {"activation_type": "swiglu"}, "needs a third layer"),
     ],
 )

@@ -97,6 +97,8 @@ def float_experts(raw: RawNode, layer: Projection, x: Value, chosen: Value) -> V
     if weight.shape != shape:
         weight = raw.op("Reshape", weight, constant(shape))
     bias = layer.bias and trained(layer.bias)
+    if bias and bias.static_shape not in (None, shape[:2]):
+        raise InvalidModelError(f"{bias!r} does not fit {layer.weight!r}")
     return raw.add(ExpertLinear(x=x, chosen=chosen, weight=weight, bias=bias))
 
 

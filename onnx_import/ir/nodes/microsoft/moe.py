@@ -15,6 +15,7 @@ from onnx_import.ir.core.graph import Node, Value, constant
 from onnx_import.ir.core.origin import Frame
 from onnx_import.ir.core.sizes import Dim
 from onnx_import.ir.core.types import TensorType
+from onnx_import.ir.nodes.microsoft.cutlass import TILE
 from onnx_import.ir.nodes.microsoft.experts import (
     FLOAT4_FORMATS,
     Projection,
@@ -116,12 +117,15 @@ def _has_cpu_form(raw: RawNode, layers: Sequence[Projection]) -> bool:
 def _is_prepacked(raw: RawNode, layers: Sequence[Projection]) -> bool:
     """Whether the weights are in CUDA's order, which no attribute need say.
 
-    Tools write that order as [experts, in, out], and only for half precision.
+    Tools write that order as [experts, in, out], and only for half precision and whole
+    tiles.
     """
     x, (first, second, *_) = raw.input(0), layers
     if raw.int("weights_prepacked", -1) == 0 or x.dtype is DType.FLOAT32:
         return False
     hidden = fixed(x.dim(-1))
+    if hidden % TILE or second.rows(hidden) % TILE:
+        return False
     if first.rows(hidden) != hidden:
         return first.weight.dim(1) == hidden
     if second.rows(hidden) != hidden:
