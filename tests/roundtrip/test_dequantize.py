@@ -187,6 +187,9 @@ def test_gradients_pass_operators_on_integers(middle, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "path", ["dynamic", "four_bits", "nf4", "operators"], indirect=True
+)
 def test_a_quantized_module_exports(path, tmp_path):
     module, x = onnx_import.load(path), torch.from_numpy(FEED["x"])
     torch.onnx.export(

@@ -35,8 +35,10 @@ class PackedMatrix(nn.Module):
 
     def codes(self, rows: Tensor | slice) -> Tensor:
         """The integers of these rows, in blocks."""
-        packed, mask = self.packed[rows], 2**self.bits - 1
-        codes = torch.cat([packed >> low & mask for low in range(0, 8, self.bits)], -1)
+        codes, mask = self.packed[rows], 2**self.bits - 1
+        if self.bits < 8:  # masks come first, as torch.onnx makes shifted bytes signed
+            lows = range(0, 8, self.bits)
+            codes = torch.cat([(codes & mask << low) >> low for low in lows], -1)
         blocks = (self.scale.shape[1], self.block_size)
         return codes[..., : blocks[0] * blocks[1]].unflatten(-1, blocks)
 
@@ -54,7 +56,7 @@ class PackedWeight(PackedMatrix):
 
 class PackedFloat4Weight(PackedMatrix):
     def forward(self) -> Tensor:
-        blocks = float4_from_bits(self.codes(slice(None))) * self.scale
+        blocks = float4_from_bits(self.codes(slice(None)).int()) * self.scale
         return blocks.flatten(-2)[:, : self.columns].to(self.scale.dtype)
 
 

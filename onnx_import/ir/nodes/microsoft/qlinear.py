@@ -117,9 +117,10 @@ def global_average_pool(raw: RawNode) -> Value:
         return _quantized(raw, raw.op("GlobalAveragePool", _floats(raw, 0)), 3)
     # Means often lie halfway between two steps, so the order of roundings matters.
     one = constant(1.0, DType.FLOAT32)
-    steps = raw.op("Cast", x, to=DType.FLOAT32)
-    steps = raw.op("Sub", steps, parameter(raw, raw.input(2), DType.FLOAT32))
+    steps = raw.op("Cast", x, to=DType.INT32)
+    steps = raw.op("Sub", steps, parameter(raw, raw.input(2), DType.INT32))
     sums = raw.op("ReduceSum", steps, constant(list(range(2, len(x.shape)))))
+    sums = raw.op("Cast", sums, to=DType.FLOAT32)
     count = raw.op("Cast", constant(math.prod(x.shape[2:])), to=DType.FLOAT32)
     divisor = raw.op("Mul", parameter(raw, raw.input(3)), count)
     y = raw.op("Mul", sums, raw.op("Div", parameter(raw, raw.input(1)), divisor))

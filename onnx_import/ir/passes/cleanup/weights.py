@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from onnx_import.ir.analysis.tables import is_written_by_hand
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.graph import Role, Value
 from onnx_import.ir.nodes.matmul import Linear, MatMul
@@ -9,6 +10,7 @@ from onnx_import.ir.nodes.reshape import (
     Rearrangement,
     Transpose,
 )
+from onnx_import.ir.nodes.shared.stored import data_of
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 
 RULES = Rules()
@@ -37,12 +39,19 @@ def _stored(value: Value, rewriter: Rewriter) -> tuple[Value, TensorData] | None
     return (value, data) if data and rewriter.reads[value] == 1 else None
 
 
+def _may_be_trained(value: Value) -> bool:
+    data = data_of(value)
+    if value.role is Role.CONSTANT and data.size == 1:  # as the bias of one channel is
+        is_vector = bool(data.lineages and data.lineages[0].source.shape)
+        return is_vector and data.dtype.is_trainable and not is_written_by_hand(data)
+    return value.role in (Role.PARAMETER, Role.UNKNOWN)
+
+
 def as_weight(value: Value, shape: tuple[int, ...], rewriter: Rewriter) -> Value | None:
     """The trained constant behind `value`, stored in `shape`."""
-    trained = (Role.PARAMETER, Role.UNKNOWN)
     if value.data and value.shape == shape:
-        return value if value.role in trained else None
-    if (found := _stored(value, rewriter)) is None or found[0].role not in trained:
+        return value if _may_be_trained(value) else None
+    if (found := _stored(value, rewriter)) is None or not _may_be_trained(found[0]):
         return None
     source, data = found
     if source.shape == shape and len(shape) == 1:

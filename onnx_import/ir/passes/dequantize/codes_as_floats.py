@@ -24,6 +24,7 @@ from onnx_import.ir.nodes.quantize import (
     Quantize,
 )
 from onnx_import.ir.nodes.recurrent import RecurrentLoop
+from onnx_import.ir.nodes.reduce import Reduce
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Transpose
 from onnx_import.ir.nodes.resize import Resize
 from onnx_import.ir.nodes.shared.stored import (
@@ -45,17 +46,15 @@ MAX_MOVES = 16
 
 
 @RULES.on(Dequantize)
-def dequantized_early(node: Dequantize, rewriter: Rewriter) -> Replacement:
+def dequantized_early(node: Dequantize, rewriter: Rewriter) -> Value | None:
     return _Search(node, rewriter).floats_of(node.x, MAX_MOVES)
 
 
 @RULES.on(Cast)
 def cast_codes(node: Cast, rewriter: Rewriter) -> Replacement:
-    if node.to is not DType.FLOAT32 or not node.x.dtype.is_integer or node.x.data:
+    if node.to is not DType.FLOAT32 or not node.x.dtype.is_integer:
         return None
-    return _float_sums(node.x, rewriter) or dequantized_early(
-        _steps(node.x, None), rewriter
-    )
+    return _in_floats(node.x, rewriter)
 
 
 @RULES.on(RecurrentLoop)
@@ -70,26 +69,33 @@ def _steps(codes: Value, zero_point: Value | None) -> Dequantize:
     return Dequantize(x=codes, scale=constant(1, DType.FLOAT32), zero_point=zero_point)
 
 
-def _float_sums(sums: Value, rewriter: Rewriter) -> Replacement:
-    """A product that is no layer, as of a query and a key."""
-    node = rewriter.private(sums)
-    if isinstance(node, Binary) and node.op == "Add":
-        product = _float_sums(node.a, rewriter)
-        if not isinstance(product, Node):
-            return None
-        bias = rewriter.add(Cast(x=node.b, to=DType.FLOAT32))
-        return node.replace(a=rewriter.add(product), b=bias)
-    if not isinstance(node, IntegerMatMul):
+def _in_floats(integers: Value, rewriter: Rewriter) -> Value | None:
+    """Sums of codes, as in a pooling or in a product of a query and a key."""
+    add, node = rewriter.add, rewriter.private(integers)
+    result = TensorType(DType.FLOAT32, integers.shape)
+    match node:
+        case Cast(to=DType.INT32):
+            return _in_floats(node.x, rewriter)
+        case Reduce(op="Sum"):
+            x = _in_floats(node.x, rewriter)
+            return x and add(node.replace(x=x), result)
+        case Binary(op="Add" | "Sub") if node.b.producer is None:
+            a = _in_floats(node.a, rewriter)
+            return a and add(node.replace(a=a, b=add(Cast(x=node.b, to=a.dtype))))
+        case IntegerMatMul(transposed=False):
+            b = add(_steps(node.weight, node.weight_zero_point))
+            return add(MatMul(a=add(_steps(node.x, node.zero_point)), b=b))
+        case IntegerMatMul(weight_zero_point=zeros) if zeros is None or is_single(
+            zeros
+        ):
+            x, weight = (
+                add(_steps(node.x, node.zero_point)),
+                add(_steps(node.weight, zeros)),
+            )
+            return add(Linear(x=x, weight=weight, transposed=True))
+    if integers.data or integers.dtype.bits > 16:
         return None
-    a = rewriter.add(_steps(node.x, node.zero_point))
-    if node.transposed:
-        zeros = node.weight_zero_point
-        if zeros and not is_single(zeros):
-            return None
-        return Linear(
-            x=a, weight=rewriter.add(_steps(node.weight, zeros)), transposed=True
-        )
-    return MatMul(a=a, b=rewriter.add(_steps(node.weight, node.weight_zero_point)))
+    return dequantized_early(_steps(integers, None), rewriter)
 
 
 class _Search:

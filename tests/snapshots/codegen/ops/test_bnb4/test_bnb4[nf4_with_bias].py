@@ -23,9 +23,10 @@ def dequantize_bnb4(
     levels: Sequence[float],
 ) -> Tensor:
     """A matrix from two codes a byte, high bits first, and a scale for each block."""
+    packed = packed.int()
     codes = torch.stack([packed >> 4, packed & 15], dim=1).flatten()
     codes = F.pad(codes, (0, absmax.shape[0] * block_size - codes.shape[0]))
-    blocks = absmax.new_tensor(levels)[codes.int()].view(-1, block_size)
+    blocks = absmax.new_tensor(levels)[codes].view(-1, block_size)
     return (blocks * absmax[:, None]).flatten()[: shape[0] * shape[1]].view(shape)
 
 

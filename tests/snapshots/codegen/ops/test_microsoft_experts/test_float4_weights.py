@@ -27,6 +27,7 @@ def float4_from_bits(bits: Tensor) -> Tensor:
 
 def unpack_float4(packed: Tensor) -> Tensor:
     """Each byte holds two neighbours on the last axis, with the first in its low half."""
+    packed = packed.int()
     return float4_from_bits(torch.stack([packed & 15, packed >> 4], dim=-1).flatten(-2))
 
 

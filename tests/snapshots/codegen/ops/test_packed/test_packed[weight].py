@@ -37,8 +37,10 @@ class PackedMatrix(nn.Module):
 
     def codes(self, rows: Tensor | slice) -> Tensor:
         """The integers of these rows, in blocks."""
-        packed, mask = self.packed[rows], 2**self.bits - 1
-        codes = torch.cat([packed >> low & mask for low in range(0, 8, self.bits)], -1)
+        codes, mask = self.packed[rows], 2**self.bits - 1
+        if self.bits < 8:  # masks come first, as torch.onnx makes shifted bytes signed
+            lows = range(0, 8, self.bits)
+            codes = torch.cat([(codes & mask << low) >> low for low in lows], -1)
         blocks = (self.scale.shape[1], self.block_size)
         return codes[..., : blocks[0] * blocks[1]].unflatten(-1, blocks)
 

@@ -58,8 +58,8 @@ def quantize(
 
 def uint8_parameters(x: Tensor) -> tuple[Tensor, Tensor]:
     """The scale and zero point that map the range of `x`, and zero, onto 0 to 255."""
-    low, high = x.detach().aminmax() if x.numel() else x.new_zeros(2)
-    low, high = low.float().clamp(max=0), high.float().clamp(min=0)
+    x = x.detach() if x.numel() else x.new_zeros(1)
+    low, high = x.min().float().clamp(max=0), x.max().float().clamp(min=0)
     scale = torch.where(high == low, 1, (high - low) / 255)
     return scale, (-low / scale).round()
 
