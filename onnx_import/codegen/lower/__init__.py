@@ -5,6 +5,7 @@ from __future__ import annotations
 from onnx_import.codegen.lower import memory, spectrum
 from onnx_import.codegen.lower.recurrent_layers import use_recurrent_layers
 from onnx_import.codegen.lower.recurrent_stacks import restore_recurrent_modules
+from onnx_import.codegen.lower.tied import look_up_beside_heads
 from onnx_import.codegen.lower.widen import widen
 from onnx_import.ir.core.graph import Graph
 from onnx_import.ir.passes.cleanup import layout
@@ -36,6 +37,7 @@ def lower(graph: Graph, *, fuse: bool) -> None:
         use_recurrent_layers,
         remove_dead_code,
         *(TUNING if fuse else ()),
+        look_up_beside_heads,
         # Last, so that no rule takes its casts away, and no new node escapes it.
         widen,
     )

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import math
+
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
 from onnx_import.codegen.ops.shared.quantized import (
@@ -9,6 +11,7 @@ from onnx_import.codegen.ops.shared.quantized import (
 )
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
+from onnx_import.ir.analysis.ties import tied_head
 from onnx_import.ir.core.transforms import PackPlanes
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.shared.stored import Stored
@@ -23,15 +26,26 @@ def packed_weight(node: PackedMatrix, ctx: Context) -> Expr:
 
 @implements(PackedLinear)
 def packed_linear(node: PackedLinear, ctx: Context) -> Expr:
+    return _linear_layer(node, node, ctx)(ctx.tensor(node.x))
+
+
+def _linear_layer(node: PackedLinear, reader: PackedMatrix, ctx: Context) -> Expr:
+    """The layer for `node`, with the tensors as `reader` has them."""
     sizes = node.codes.data.shape[::-1]
-    layer = packed_layer(
-        node, "PackedLinear", sizes, "linear", ctx, stored_bias(node.bias)
-    )
-    return layer(ctx.tensor(node.x))
+    is_plain = node.bits == 4 and node.codes.data.dtype.is_integer
+    if node.zero_point or node.bias or sizes[0] % math.lcm(node.block_size, 2):
+        is_plain = False
+    if is_plain:
+        init = ctx.helper("Int4Linear")(*sizes, block_size=node.block_size)
+        return _stored_in(init, reader, "linear", ctx)
+    bias = stored_bias(node.bias)
+    return packed_layer(reader, "PackedLinear", sizes, "linear", ctx, bias)
 
 
 @implements(PackedEmbedding)
 def packed_embedding(node: PackedEmbedding, ctx: Context) -> Expr:
+    if head := tied_head(node, ctx.readers):
+        return _linear_layer(head, node, ctx).dequantize(ctx.tensor(node.indices))
     layer = packed_layer(
         node, "PackedEmbedding", node.codes.data.shape, "embedding", ctx
     )
@@ -47,8 +61,7 @@ def packed_layer(
     bias: Stored | None = None,
 ) -> Expr:
     """A subclass of the runtime's PackedMatrix."""
-    zero_point, (rows, blocks) = node.zero_point, node.scale.data.shape
-    is_linear = kind.endswith("Linear")
+    zero_point, is_linear = node.zero_point, kind.endswith("Linear")
     init = ctx.helper(kind)(
         *sizes,
         bits=node.bits,
@@ -56,9 +69,16 @@ def packed_layer(
         zero_point=zero_point and torch_dtype(zero_point.data.dtype),
         bias=unless(bias is not None, True) if is_linear else None,
     )
+    return _stored_in(init, node, hint, ctx, bias)
+
+
+def _stored_in(
+    init: Expr, node: PackedMatrix, hint: str, ctx: Context, bias: Stored | None = None
+) -> Expr:
+    rows, blocks = node.scale.data.shape
     scale, zero_point = (
         part and part._replace(data=part.data.reshape((rows, blocks, 1)))
-        for part in (node.scale, zero_point)
+        for part in (node.scale, node.zero_point)
     )
     return quantized_layer(
         init,

@@ -1,4 +1,7 @@
-"""Layers whose weights take 2, 4 or 8 bits each, in memory as on disk."""
+"""Layers whose weights take 2, 4 or 8 bits each, in memory as on disk.
+
+A product unpacks some rows at a time, so that a large head is never held as floats.
+"""
 
 import torch
 import torch.nn.functional as F
@@ -79,4 +82,25 @@ class PackedLinear(PackedMatrix):
         self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.linear(x, self.dequantize(), self.bias)
+        parts = [slice(row, row + 2048) for row in range(0, len(self.packed), 2048)]
+        y = torch.cat([F.linear(x, self.dequantize(rows)) for rows in parts], -1)
+        return y if self.bias is None else y + self.bias
+
+
+class Int4Linear(nn.Module):
+    """Two weights in each byte, with a scale for each block of a row."""
+
+    def __init__(self, in_features: int, out_features: int, block_size: int) -> None:
+        super().__init__()
+        width, blocks = in_features // 2, in_features // block_size
+        self.packed = nn.Buffer(torch.zeros(out_features, width, dtype=torch.uint8))
+        self.scale = nn.Buffer(torch.ones(out_features, blocks, 1))
+
+    def dequantize(self, rows: Tensor | slice = slice(None)) -> Tensor:
+        packed, scale = self.packed[rows], self.scale[rows]
+        codes = torch.cat([packed & 15, packed >> 4], -1).to(scale.dtype).sub_(8)
+        return codes.unflatten(-1, (scale.shape[-2], -1)).mul_(scale).flatten(-2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        parts = [slice(row, row + 2048) for row in range(0, len(self.packed), 2048)]
+        return torch.cat([F.linear(x, self.dequantize(rows)) for rows in parts], -1)

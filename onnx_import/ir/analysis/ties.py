@@ -1,12 +1,15 @@
-"""Weights that an exporter stored twice, once as a table and once transposed."""
+"""Weights that serve both as a table of rows and as the matrix of a product."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from onnx_import.ir.core.dtypes import DType
-from onnx_import.ir.core.graph import Graph, Value
+from onnx_import.ir.core.graph import Graph, Node, Value
 from onnx_import.ir.core.transforms import Array
+from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.slicing import Gather
 
 MIN_TIED = 64  # elements; smaller matrices may be equal by chance
@@ -42,6 +45,23 @@ class Tables:
         rows = data.read().T
         alike = self._by_sample.get((kind, _sample(rows)), ())
         return next((t for t in alike if np.array_equal(_contents(t), rows)), None)
+
+
+def tied_head(
+    lookup: PackedEmbedding, readers: Mapping[Value, Sequence[Node | None]]
+) -> PackedLinear | None:
+    """The product with the very matrix whose rows `lookup` reads."""
+    source = lookup.codes.source
+    for node in readers.get(source, ()) if source else ():
+        if isinstance(node, PackedLinear) and _matrix(node) == _matrix(lookup):
+            return node
+    return None
+
+
+def _matrix(node: PackedMatrix) -> list[object]:
+    parts = (node.codes, node.scale, node.zero_point)
+    made = [p and (p.source, list(map(str, p.data.steps))) for p in parts]
+    return [node.bits, node.block_size, *made]
 
 
 def _contents(table: Value) -> Array:

@@ -102,3 +102,34 @@ def test_a_computed_table_unpacks_only_the_rows_that_are_read():
     )
     assert not list(check(case).parameters())
     assert re.search(r"unpack_codes\([^\n]*\[i\]", source_of(case.proto()))
+
+
+@pytest.mark.parametrize("zeros", ["", ", z"])
+def test_a_tied_table_is_stored_once_and_never_unpacked_whole(zeros, monkeypatch):
+    rows = 2100
+    case = Case(
+        "tied",
+        f"""(int64[2,2] i) => (y) {{
+            table = Reshape(w, shape)
+            x = com.microsoft.GatherBlockQuantized<block_size=16>(table, i, s{zeros})
+            y = com.microsoft.MatMulNBits<K=32, N={rows}, block_size=16>(x, w, s{zeros})
+        }}""",
+        weights={
+            "shape": np.int64([rows, 16]),
+            "w": codes("uint8", rows, 2, 8),
+            "s": scales(rows, 2),
+            "z": codes("uint8", rows, 1),
+        },
+        inputs={"i": [[0, 4], [-1, 2099]]},
+        tolerance=1e-4,
+    )
+    (layer,) = (module := check(case)).children()
+    assert not list(layer.children())
+    unpacked, dequantize = [], layer.dequantize
+    monkeypatch.setattr(
+        layer,
+        "dequantize",
+        lambda rows: unpacked.append(dequantize(rows)) or unpacked[-1],
+    )
+    module(torch.tensor([[0, 4], [7, 1]]))
+    assert [matrix.numel() // 32 for matrix in unpacked] == [4, 2048, 52]

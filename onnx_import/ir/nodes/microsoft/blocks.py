@@ -11,6 +11,7 @@ from onnx_import.ir.nodes.microsoft.cutlass import in_plain_order
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.quantize import Granularity, dequantize, parameter
 from onnx_import.ir.nodes.rare.packing import Unpack
+from onnx_import.ir.nodes.reshape import Reshape
 from onnx_import.ir.nodes.shared.stored import Stored, are_constant, data_of, reshaped
 from onnx_import.ir.reader.raw import RawNode
 from onnx_import.ir.reader.registry import builder
@@ -130,16 +131,18 @@ def gather_block_quantized(raw: RawNode) -> PackedEmbedding | Value:
     axis = table.axis(raw.int("gather_axis", 0))
     along = table.axis(raw.int("quantize_axis", 1))
     block_size = raw.int("block_size", 128) or shape[along]
+    # A table that is tied to a head is that head's blocks, reshaped into rows.
+    stored = table.producer.x if isinstance(table.producer, Reshape) else table
     if table.dtype is not DType.UINT8:
         floats = dequantize(raw, table, scale, zeros, Granularity(along, block_size))
     elif (len(shape), axis, along) != (2, 0, 1):
         blocks = Granularity(along, block_size)
         floats = _dequantize_bytes(raw, table, scale, zeros, bits, blocks)
-    elif are_constant(table, scale, zeros):
+    elif are_constant(stored, scale, zeros):
         sizes = (shape[0], shape[1] * 8 // bits)
-        matrix = packed_matrix((table, scale, zeros), sizes, bits, block_size)
+        matrix = packed_matrix((stored, scale, zeros), sizes, bits, block_size)
         return PackedEmbedding(**matrix.fields(), indices=indices)
-    else:  # such as a reshaped output layer: unpack only the rows that are read
+    else:  # unpack only the rows that are read
         if scale.data is not None:
             scale.role = Role.BUFFER
         codes, scale = (raw.op("Gather", x, indices) for x in (table, scale))

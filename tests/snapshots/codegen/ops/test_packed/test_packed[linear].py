@@ -69,7 +69,9 @@ class PackedLinear(PackedMatrix):
         self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.linear(x, self.dequantize(), self.bias)
+        parts = [slice(row, row + 2048) for row in range(0, len(self.packed), 2048)]
+        y = torch.cat([F.linear(x, self.dequantize(rows)) for rows in parts], -1)
+        return y if self.bias is None else y + self.bias
 
 
 class Model(nn.Module):
