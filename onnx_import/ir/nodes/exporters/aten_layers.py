@@ -109,7 +109,8 @@ def max_unpool(call: Call) -> Value:
     """Limits: the input has a batch axis."""
     raw, x, indices = call.raw, call.tensor(), call.tensor()
     size = call.sizes("output_size")
-    call.sizes("stride"), call.sizes("padding")  # output_size says all that they do
+    for name in ("stride", "padding"):
+        call.sizes(name)  # output_size says all that they do
     if size is None or x.rank != int(call.function[-2]) + 2:
         raise UnsupportedError(f"it needs an output_size, and a batch in {x!r}")
     return _scatter_into_planes(raw, x, indices, size)

@@ -1,4 +1,4 @@
-"""The ATen functions that move elements. Any use of a complex tensor becomes one."""
+"""The ATen functions that move elements, which the exporter writes for complex tensors."""
 
 from __future__ import annotations
 
