@@ -25,7 +25,8 @@ LAYERS = """
     codegen.naming codegen.runtime codegen.context codegen.protocol
     codegen.ops.shared codegen.ops codegen.ops.rare codegen.ops.ml codegen.ops.microsoft
     codegen.ops.exporters
-    codegen.hierarchy.dataflow codegen.hierarchy.discover codegen.hierarchy
+    codegen.hierarchy.dataflow codegen.hierarchy.discover
+    codegen.hierarchy.schedule codegen.hierarchy.structure codegen.hierarchy
     codegen.classes codegen.printing codegen.generation
     codegen.translation codegen.program
     output plugin convert

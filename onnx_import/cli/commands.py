@@ -97,6 +97,8 @@ def convert(
     file = prepare(model, options)
     paths, translation = write(file, out_dir, options, force=force, say=_say)
     _say(f"Wrote {paths.source} and {paths.weights}")
+    if translation.classes:
+        _say(_recovered_line(translation.classes))
     _say(_frozen_lines(translation.frozen))
     if options.stub_unknown:
         _say(f"Fill in each function that is marked TODO in {paths.source}.")
@@ -104,6 +106,11 @@ def convert(
         _verify(file, paths, options, samples, sizes)
     else:
         _say(_next_steps(model, out_dir, options))
+
+
+def _recovered_line(classes: dict[str, int]) -> str:
+    ranked = sorted(classes, key=lambda name: -classes[name])
+    return f"Recovered: {listed([f'{classes[name]} {name}' for name in ranked])}."
 
 
 def _frozen_lines(reasons: dict[str, str]) -> str:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from onnx_import.codegen.classes import fold
 from onnx_import.codegen.classes.definitions import Class
+from onnx_import.codegen.classes.results import named_results
+from onnx_import.codegen.classes.shapes import describe_shapes
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.generation.additions import add_generation, is_decoder
 from onnx_import.codegen.generation.entry import Entry
 from onnx_import.codegen.generation.signature import keep_last_logits
 from onnx_import.codegen.hierarchy import nest
 from onnx_import.codegen.hierarchy.flat import flat
-from onnx_import.codegen.hierarchy.outline import outline
+from onnx_import.codegen.hierarchy.outline import class_counts, outline
 from onnx_import.codegen.hierarchy.resolve import resolve
 from onnx_import.codegen.lower import lower
 from onnx_import.codegen.naming.hints import is_telling
@@ -54,10 +56,19 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
         keep_last_logits(entry, ctx)
     resolve(root, ctx)
     additions = add_generation(entry, ctx, [options.class_name])
-    definitions = fold(root, options.class_name, Preamble(code, additions).names)
+    reserved = Preamble(code, additions).names
+    definitions = fold(root, options.class_name, reserved, ctx.values)
     model = definitions[-1]
     assert isinstance(model, Class)
     entry.sign(model.methods[-1])
+    if len(definitions) > 1:
+        model.docstring = describe_shapes(
+            [*zip(graph.inputs)], [*zip(graph.outputs)], {}
+        )
+    taken = {*reserved, *(definition.name for definition in definitions)}
+    if not interface.states:
+        if results := named_results(model.methods[-1], graph, model.name, taken):
+            definitions.insert(-1, results)
 
     source, lines = render(definitions, graph, file_name, additions)
     places = {
@@ -65,9 +76,8 @@ def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Trans
         for name, (path, statement) in sources.items()
         if (line := _line_of(statement, lines))
     }
-    return Translation(
-        source, _stored(root.module), outline(root.module), places, frozen
-    )
+    tree, classes = outline(root.module), class_counts(root.module)
+    return Translation(source, _stored(root.module), tree, places, classes, frozen)
 
 
 def _stored(root: Module) -> tuple[StoredTensor, ...]:

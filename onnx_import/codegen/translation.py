@@ -30,4 +30,5 @@ class Translation:
     tensors: tuple[StoredTensor, ...]
     module_tree: str = ""  # an indented outline, one line a module
     places: dict[str, Place] = field(default_factory=dict)  # by ONNX value name
+    classes: dict[str, int] = field(default_factory=dict)  # with their instances
     frozen: dict[str, str] = field(default_factory=dict)  # why each key does not train

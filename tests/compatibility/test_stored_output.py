@@ -16,6 +16,7 @@ from tests.models.architectures import EXPORTS, without_names, without_scopes
 STORED = Path(__file__).parent / "format_1"
 DIGITS = Path(__file__).parents[2] / "examples" / "quickstart" / "digits.onnx"
 KEYS = json.loads((STORED / "keys.json").read_text())
+STRIPS = {"no scopes": without_scopes, "no names": without_names}
 
 
 def assert_classifies_digits(model):
@@ -43,7 +44,7 @@ def test_stored_output_counts_as_untouched(tmp_path):
 
 def keys(export, form):
     model = onnx.load(EXPORTS / f"{export}.onnx")
-    strip = {"no scopes": without_scopes, "no names": without_names}.get(form)
+    strip = STRIPS.get(form)
     module = onnx_import.load(strip(model) if strip else model, flat=form == "flat")
     return " ".join(
         f"{k}{list(v.shape)}".replace(" ", "")
@@ -53,4 +54,15 @@ def keys(export, form):
 
 @pytest.mark.parametrize("case", KEYS)
 def test_keys_and_shapes_stay(case):
-    assert keys(*case.split(", ")).split() == KEYS[case].split()
+    export, form = case.split(", ")
+    now, then = keys(export, form).split(), KEYS[case].split()
+    if form in STRIPS:
+        # Keys that we invented may change, as `migrate` carries them over.
+        shapes = [sorted(key.partition("[")[2] for key in each) for each in (now, then)]
+        assert shapes[0] == shapes[1]
+        model = STRIPS[form](onnx.load(EXPORTS / f"{export}.onnx"))
+        named = {weight.name for weight in model.graph.initializer}
+        now, then = (
+            [k for k in x if k.partition("[")[0] in named] for x in (now, then)
+        )
+    assert now == then

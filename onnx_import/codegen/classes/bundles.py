@@ -28,6 +28,7 @@ def _read_counts(body: Block) -> Counter[Expr]:
 def bundle(routine: Routine, call: Statement) -> Block:
     """Move the packing and unpacking of lists to the caller; return what replaces `call`."""
     reads = _read_counts(routine.body)
+    grown = {var for statement in walk(routine.body) for var in statement.mutated()}
     before: Block = []
     after: Block = []
     assert call.value is not None
@@ -35,7 +36,11 @@ def bundle(routine: Routine, call: Statement) -> Block:
     for statement in [s for s in routine.body if type(s) is Assign]:
         items, targets = _items(statement.value, list), _items(statement.target, tuple)
         var = statement.target if items else statement.value
-        if not isinstance(var, Var) or not var.annotation.is_list:
+        if (
+            not isinstance(var, Var)
+            or not var.annotation.is_list
+            or (items and var in grown)
+        ):
             continue
         if items and all(i in passed and i not in routine.results for i in items):
             arguments = [passed[item] for item in items]

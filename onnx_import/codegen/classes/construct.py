@@ -4,26 +4,41 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
+from onnx_import.codegen.classes.definitions import Instance
 from onnx_import.codegen.classes.literals import with_literals
 from onnx_import.codegen.naming.arguments import literal_names
+from onnx_import.codegen.python.annotations import INT
 from onnx_import.codegen.python.expr import (
     Attribute,
     Call,
+    Code,
     Display,
     Expr,
+    Literal,
     Name,
     Var,
     comprehension,
     starred,
 )
 from onnx_import.codegen.python.skeleton import Skeleton
-from onnx_import.codegen.python.statements import Assign, Evaluate, Function, Return
+from onnx_import.codegen.python.statements import (
+    Assign,
+    Evaluate,
+    For,
+    Function,
+    Return,
+    Statement,
+    walk,
+)
 from onnx_import.codegen.python.symbols import SELF, nn
 from onnx_import.codegen.state.members import Member
 from onnx_import.codegen.state.tree import Item, Module, Routine
 
 Constructors = Mapping[Module | Routine, Expr]
+MIN_RANGE = 4
+MAX_ARGUMENTS = 7
 _BASE_INIT = Attribute("__init__", [Name("super")()])
 
 
@@ -39,12 +54,30 @@ def container(module: Module, made: Constructors) -> Expr | None:
 def sequential_initializer(plain: Expr) -> Function | None:
     """The `__init__` of a subclass that spells out an nn.Sequential, if that is long."""
     function, *layers = plain.parts
-    if (
-        function.label != "Sequential"
-        or sum(type(layer) is Call for layer in layers) < 2
-    ):
+    is_long = sum(part.label != "Identity" for part in map(_class_of, layers)) > 1
+    if function.label != "Sequential" or not is_long:
         return None
     return Function("__init__", [], [Evaluate(_BASE_INIT(*layers))])
+
+
+def is_worth_a_class(sequentials: list[Instance], *, are_bodies: bool) -> bool:
+    """One that is rare, or would take many arguments, is spelled out where it is used.
+
+    Those in a list may take more, as they will form a table.
+    """
+    columns = zip(*(instance.skeleton().literals for instance in sequentials))
+    values = {tuple(repr(literal.label) for literal in column) for column in columns}
+    modules = [each.unit for each in sequentials if isinstance(each.unit, Module)]
+    is_listed = are_bodies or all(module.path[-1].isdigit() for module in modules)
+    is_short = sum(len(set(column)) > 1 for column in values) <= MAX_ARGUMENTS
+    return len(sequentials) > 2 and (is_short or is_listed)
+
+
+def _class_of(item: Expr) -> Expr:
+    """`nn.ReLU` for `nn.ReLU()`, also in a comprehension."""
+    while item.parts and not isinstance(item, Attribute):
+        item = item.parts[0]
+    return item
 
 
 def defer_to_sequential(module: Module) -> None:
@@ -82,12 +115,35 @@ def initializer(module: Module, made: Constructors) -> Function:
     numbered = any(name.isdigit() for name in module.children)
     items = _spread(module, made) if numbered else []
     function = Function("__init__", [], [Evaluate(_BASE_INIT(*items))])
+    if loop := _counted_children(module, made):
+        function.body.append(loop)
+        return function
     for name, child in module.children.items():
         if not name.isdigit():
             statement = Assign(Attribute(name, [SELF]), _constructor(child, made))
             statement.comment = child.comment if isinstance(child, Member) else ""
             function.body.append(statement)
     return function
+
+
+def _counted_children(module: Module, made: Constructors) -> Statement | None:
+    """A loop that adds `layer1`, `layer2` and so on, if the code calls none by name."""
+    prefix = next(iter(module.children), "").removesuffix("1")
+    names = [f"{prefix}{index + 1}" for index in range(len(module.children))]
+    if len(names) < MIN_RANGE or names != list(module.children):
+        return None
+    statements = walk(s for routine in module.routines for s in routine.body)
+    parts = (part for s in statements for e in s.expressions() for part in e.walk())
+    if any(type(part) is Attribute and part.label in module.children for part in parts):
+        return None
+    items = [_constructor(child, made) for child in module.children.values()]
+    if (varied := varied_items(items)) is None or not module.routines:
+        return None
+    item, var, values = varied.parts
+    index = Var("i", INT)
+    name = Literal(prefix, hint="prefix") + Name("str")(index)
+    numbered = Name("enumerate")(values, start=1)
+    return For((index, var), numbered, [Evaluate(SELF.add_module(name, item))])
 
 
 def _constructor(child: Module | Member, made: Constructors) -> Expr:
@@ -110,21 +166,30 @@ def _list(module: Module, made: Constructors) -> Expr:
     def exact(item: Expr) -> Hashable:
         return Skeleton().add_expr(item).exact_key
 
+    singles = {_constructor(c, made) for c in children.values() if _layer_count(c) == 1}
     runs = [list(run) for _, run in itertools.groupby(items, exact)]
-    if len(runs) > 2 and (varied := _varied(items)):
+    if len(runs) > 2 and (varied := varied_items(items)):
         return varied
+    if len(runs) > 1:
+        # Two layers may be alike by chance, and then their list is unlike its twins.
+        pairs = (
+            [[x] for x in r] if len(r) == 2 and r[0] in singles else [r] for r in runs
+        )
+        runs = [run for some in pairs for run in some]
+    # Even one item is a run, so that stages of any depth are alike. `tidy` undoes that.
     parts = [
-        comprehension(run[0], Var(), Name("range")(len(run)), tuple)
-        if run[1:]
-        else run[0]
-        for run in runs
+        comprehension(run[0], Var(), Name("range")(len(run)), tuple) for run in runs
     ]
-    if len(runs) == 1 < len(items):
-        return parts[0]
-    return Display(list, [starred(p) if run[1:] else p for p, run in zip(parts, runs)])
+    return parts[0] if len(runs) == 1 else Display(list, [*map(starred, parts)])
 
 
-def _varied(items: list[Expr]) -> Expr | None:
+def _layer_count(child: Module | Member) -> int:
+    if isinstance(child, Member):
+        return 1 if child.weights else 0
+    return sum(member.hint != "bn" for _, member in child.members() if member.weights)
+
+
+def varied_items(items: list[Expr]) -> Expr | None:
     """`Block(size) for size in (...)`, if the items differ in one number only."""
     skeletons = [Skeleton().add_expr(item) for item in items]
     if len({skeleton.key for skeleton in skeletons}) > 1:
@@ -137,8 +202,28 @@ def _varied(items: list[Expr]) -> Expr | None:
     if len(set(map(repr, varying.values()))) != 1:
         return None
     first = next(iter(varying))
+    if any(isinstance(value, Code) for value in varying[first]):
+        return None
     var = Var(literal_names(items[0])[first])
     replacements = (var if i in varying else None for i in range(len(columns)))
     return comprehension(
-        with_literals(items[0], replacements), var, varying[first], tuple
+        with_literals(items[0], replacements),
+        var,
+        _sequence(varying[first], var),
+        tuple,
     )
+
+
+def _sequence(values: tuple[Any, ...], var: Var) -> Expr:
+    """A range, if the values are evenly spaced and more than a few."""
+    if len(values) >= MIN_RANGE and all(type(value) is int for value in values):
+        start, step = values[0], values[1] - values[0]
+        stop = start + step * len(values)
+        if step and values == tuple(range(start, stop, step)):
+            unit = var.hint = var.hint.rpartition("_")[2]
+            bounds = (
+                Literal(start, hint=f"in_{unit}"),
+                Literal(stop, hint=f"out_{unit}"),
+            )
+            return Name("range")(*bounds, Literal(step, hint="growth"))
+    return Literal(values)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from onnx_import.codegen.python.expr import (
+    Display,
     Expr,
     Literal,
 )
-from onnx_import.codegen.python.skeleton import is_open
+from onnx_import.codegen.python.skeleton import Skeleton, is_open
 from onnx_import.codegen.python.statements import Function, walk
 
 
@@ -28,3 +30,26 @@ def replace_literals(function: Function, replacements: Iterator[Expr | None]) ->
         statement.target = statement.target and with_literals(
             statement.target, replacements
         )
+
+
+def split_sizes(methods: Sequence[Function]) -> None:
+    """Make each size in a tuple a literal of its own, where like methods differ in it."""
+    columns = zip(*(Skeleton().add_function(method).literals for method in methods))
+    varying = [_are_varying_sizes(column) for column in columns]
+    for method in methods if any(varying) else ():
+        literals = Skeleton().add_function(method).literals
+        split = (
+            Display(tuple, [Literal(size, hint="size") for size in x.label])
+            if is_split
+            else None
+            for x, is_split in zip(literals, varying)
+        )
+        replace_literals(method, split)
+
+
+def _are_varying_sizes(column: Sequence[Literal]) -> bool:
+    values: list[Any] = [
+        None if literal.is_default else literal.label for literal in column
+    ]
+    are_sizes = all(type(v) is tuple and set(map(type, v)) == {int} for v in values)
+    return are_sizes and len(set(values)) > 1 and len(set(map(len, values))) == 1

@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 
-from onnx_import.codegen.naming.hints import collection_hint, common_hint, item_hint
+from onnx_import.codegen.naming.hints import (
+    collection_hint,
+    common_hint,
+    item_hint,
+    plural,
+)
 from onnx_import.codegen.python.annotations import INT, MODULE, list_of
 from onnx_import.codegen.python.expr import Display, Expr, Name, Var
 from onnx_import.codegen.python.skeleton import Skeleton
@@ -22,6 +27,7 @@ from onnx_import.codegen.state.tree import Item
 
 MAX_PERIOD = 64
 MAX_ZIPPED = 3
+MAX_TAPPED = 4
 
 
 class _Indexed(Skeleton):
@@ -130,7 +136,10 @@ class _Roller:
             )
             lengths = {item.label.length for item, _ in self._moving(run)}
             is_pair = run.count == 2 and lengths == {2} and not self._collected(run)
-            if run.count > 2 or is_pair:
+            # Filling a list only to unpack it again pays where it is long, or a cache.
+            collected = self._collected(run)
+            is_tapped = collected and collected.issuperset(run.carried.values())
+            if run.count > (MAX_TAPPED if is_tapped else 2) or is_pair:
                 return run
         return None
 
@@ -206,7 +215,7 @@ class _Roller:
         for var, history in run.taken.items():
             if var not in run.carried and len(set(history)) > 1:
                 hint = common_hint(history)
-                items = Var(f"{hint}s" if hint else "", list_of(var.annotation))
+                items = Var(plural(hint) if hint else "", list_of(var.annotation))
                 replaced[var] = Var(hint, var.annotation)
                 if filled := self.filled.get(tuple(history)):
                     sources.append((replaced[var], filled))

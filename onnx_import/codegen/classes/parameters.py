@@ -5,17 +5,30 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from onnx_import.codegen.classes.children import Passed
+from onnx_import.codegen.classes.derived import formula, precedence
 from onnx_import.codegen.classes.literals import replace_literals
 from onnx_import.codegen.naming.arguments import (
     function_literal_names,
     is_width_name,
     parameter_name,
+    qualified,
+    statement_literal_names,
 )
 from onnx_import.codegen.naming.variables import ALWAYS_RESERVED
-from onnx_import.codegen.python.annotations import INT, Annotation, tuple_of, union
+from onnx_import.codegen.python.annotations import (
+    CALLABLE,
+    INT,
+    MODULE,
+    NONE,
+    Annotation,
+    tuple_of,
+    union,
+)
 from onnx_import.codegen.python.expr import (
     Attribute,
     Call,
+    Code,
     Expr,
     Literal,
     Name,
@@ -24,8 +37,10 @@ from onnx_import.codegen.python.expr import (
     literal_text,
 )
 from onnx_import.codegen.python.namespace import Namespace, identifier
-from onnx_import.codegen.python.statements import Assign, Function, walk
+from onnx_import.codegen.python.statements import Assign, Function, Statement, walk
 from onnx_import.codegen.python.symbols import SELF
+
+MAX_BASES = 16
 
 Columns = list[tuple[Literal, ...]]
 
@@ -39,9 +54,18 @@ class Parameter:
     default: str | None = None  # as source text
     var: Var = field(default_factory=Var)
     key: str = ""
+    formula: Expr | None = None  # in terms of another, which makes it no parameter
+    derived: list[Parameter] = field(default_factory=list)
+    owner: str = ""  # the attribute whose constructor uses it first
+
+    @property
+    def name(self) -> str:
+        return parameter_name(self.hints)
 
     def argument(self, instance: int) -> Expr:
         value = self.values[instance]
+        if isinstance(value, Passed):
+            return value.constructor or Literal(None, is_default=True)
         return Literal(value, is_default=literal_text(value) == self.default)
 
 
@@ -67,23 +91,51 @@ def parametrize(
         if parameter := found.get(key):
             parameter.hints.append(hint)
             if usual := [literal for literal in column if literal.is_default]:
-                parameter.default = literal_text(usual[0].label)
+                is_child = isinstance(usual[0].label, Passed)
+                parameter.default = literal_text(None if is_child else usual[0].label)
     head = functions[0]
-    parameters = _declare(head, list(found.values()))
+    owners = (_owner(s) for s in walk(head.body) for _ in statement_literal_names(s))
+    for key, owner in zip(keys, owners):
+        if key in found:
+            found[key].owner = found[key].owner or owner
+    parameters = _declare(head, _independent(list(found.values())))
 
-    namespace, kept = Namespace(attributes), dict[Parameter, Expr]()
+    namespace, kept = Namespace(attributes), dict[Expr, Expr]()
+
+    def attribute(expr: Expr) -> Expr | None:
+        if type(expr) is Var and expr not in kept:
+            kept[expr] = Attribute(namespace.claim(expr.hint), [SELF])
+        return kept.get(expr)
+
     remaining = iter(keys)
     for function, own_hints in zip(functions, hints):
         used = [found.get(next(remaining)) for _ in own_hints]
-        if function is head:
-            replace_literals(function, (p.var if p else None for p in used))
-            continue
-        for parameter in filter(None, used):
-            if parameter not in kept:
-                kept[parameter] = Attribute(namespace.claim(parameter.var.hint), [SELF])
-        replace_literals(function, (kept[p] if p else None for p in used))
-    head.body[1:1] = [Assign(attribute, p.var) for p, attribute in kept.items()]
+        exprs = [(p.formula or p.var) if p else None for p in used]
+        if function is not head:
+            exprs = [expr and expr.rewrite(attribute) for expr in exprs]
+        replace_literals(function, iter(exprs))
+    head.body[1:1] = [Assign(target, var) for var, target in kept.items()]
     return parameters
+
+
+def _owner(statement: Statement) -> str:
+    return statement.target.label if isinstance(statement.target, Attribute) else ""
+
+
+def _independent(parameters: list[Parameter]) -> list[Parameter]:
+    """Give a formula to each that follows from another, and return the others."""
+    bases: list[Parameter] = []
+    for parameter in sorted(parameters, key=lambda p: precedence(p.name)):
+        for base in bases[:MAX_BASES]:
+            if found := formula(
+                parameter.name, parameter.values, base.name, base.values
+            ):
+                parameter.formula = found(base.var)
+                base.derived.append(parameter)
+                break
+        else:
+            bases.append(parameter)
+    return [parameter for parameter in parameters if parameter.formula is None]
 
 
 def call_with(
@@ -103,17 +155,25 @@ def _declare(function: Function, parameters: list[Parameter]) -> list[Parameter]
     namespace = Namespace([*ALWAYS_RESERVED, *used, *own, "x", "y"])
 
     def is_width(parameter: Parameter) -> bool:
-        is_required = parameter.default is None
-        return is_required and is_width_name(parameter_name(parameter.hints))
+        return parameter.default is None and is_width_name(parameter.name)
 
     ordered = sorted(parameters, key=lambda p: (p.default is not None, not is_width(p)))
+    by_position = False
     for parameter in ordered:
         var = parameter.var
-        var.hint = namespace.claim(parameter_name(parameter.hints))
+        is_taken = parameter.name in namespace.taken and parameter.owner not in (
+            "",
+            parameter.name,
+        )
+        name = (
+            qualified(parameter.name, parameter.owner) if is_taken else parameter.name
+        )
+        var.hint = namespace.claim(name)
         var.annotation = _annotation(parameter.values)
         if parameter.default is not None:
             function.defaults[var] = parameter.default
-        by_position = is_width(parameter) and len(ordered) > 1
+        is_kernel = var.hint == "kernel_size" and by_position and not parameter.default
+        by_position = (is_width(parameter) or is_kernel) and len(ordered) > 1
         parameter.key = Positional(var.hint) if by_position else var.hint
         function.parameters.append(var)
     return ordered
@@ -121,7 +181,11 @@ def _declare(function: Function, parameters: list[Parameter]) -> list[Parameter]
 
 def _annotation(values: Sequence[object]) -> Annotation:
     def kind(value: object) -> Annotation:
+        if isinstance(value, Code):
+            return CALLABLE
+        if isinstance(value, Passed):
+            return MODULE if value.constructor else NONE
         is_sizes = isinstance(value, tuple) and all(type(item) is int for item in value)
         return tuple_of(INT) if is_sizes else Annotation(type(value).__name__)
 
-    return union(sorted(map(kind, values), key=str))
+    return union(sorted(map(kind, values), key=lambda each: (each == NONE, str(each))))

@@ -10,7 +10,7 @@ import itertools
 from collections import Counter
 
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
-from onnx_import.codegen.hierarchy.discover.scopes import Level, Stack, Stacks
+from onnx_import.codegen.hierarchy.discover.scopes import Level, Stack, Stacks, path_of
 from onnx_import.codegen.hierarchy.placement import Placement
 from onnx_import.codegen.hierarchy.schedule import cycles, dependencies, ordered
 from onnx_import.codegen.naming.hints import is_auxiliary
@@ -96,14 +96,30 @@ class Grouper:
             is_reachable = (
                 caller.module and caller.module.access(module.path) is not None
             )
+            if module.length and self._only_passes_on(statements, level):
+                return False
             return bool(is_reachable) and any(
                 self.paths[m][:depth] == module.path for m in used
             )
         if used or len(inner) < (2 if level.is_function else MIN_FUNCTION):
             return False
+        sources = {source for s in inner for source in self.flow.sources[s]}
+        if not level.is_function and sources.isdisjoint(inner):
+            return False  # one activation module that serves several tensors
         return not any(
             part is SELF for s in inner for e in s.expressions() for part in e.walk()
         )
+
+    def _only_passes_on(self, statements: Block, level: Level) -> bool:
+        """Whether a list hands several tensors to its items, which its caller can do."""
+        is_inside = all(path_of(self.stacks[s]) != level.path for s in statements)
+        return is_inside and len(free_variables(statements)) > 1
+
+    def _has_side_results(self, statements: Block, results: list[Expr]) -> bool:
+        """Whether results such as a cache arise on the way to the last one."""
+        has_layer = any(m.is_layer for s in statements for m in self.flow.members[s])
+        read = {key for s in statements for key in self.flow.reads[s]}
+        return has_layer and not read.isdisjoint(results[:-1])
 
     def _call(self, statements: Block, stack: Stack, caller: Routine) -> Statement:
         level, inner = stack[-1], list(walk(statements))
@@ -120,7 +136,7 @@ class Grouper:
             for var, count in assigned.items()
             if inside[var] < self.read_counts[var] or count < self.flow.writes[var]
         ]
-        if any(member.is_layer for s in inner for member in self.flow.members[s]):
+        if self._has_side_results(inner, results):
             results = results[-1:] + results[:-1]  # the last is the main one
         routine.results = results
         # A loop that makes no step hands back the state that it was given.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 
 from onnx_import.codegen.state.members import Member
@@ -35,3 +36,13 @@ def _describe(child: Module | Member) -> list[str]:
     return [
         " ".join([kind, *(str(list(w.data.shape)) for w in child.weights.values())])
     ]
+
+
+def class_counts(module: Module) -> Counter[str]:
+    """How many instances of each generated class lie inside."""
+    counts = Counter[str]()
+    for child in module.children.values():
+        if isinstance(child, Module):
+            counts.update(filter(None, [child.class_name]))
+            counts.update(class_counts(child))
+    return counts

@@ -75,7 +75,7 @@ class Placement:
         is_leaf = (
             bool(first)
             and self._members[first] == {member}
-            and not first[-1].is_function
+            and not (first[-1].is_function or first[-1].is_found)
             and self._statements[first] <= MAX_AROUND_LAYER
         )
         # A tied weight has one name for all its uses; the first use gives a truer one.
@@ -86,7 +86,7 @@ class Placement:
             return named, True
         if is_leaf and member.is_layer:
             return path_of(first), True
-        shared = common_stack(stacks)
+        shared = common_stack(stacks) if is_tied else first
         if member.is_copyable and shared and self._members[shared] == {member}:
             if self._statements[shared] <= 2:
                 shared = shared[:-1]  # not worth a module of its own

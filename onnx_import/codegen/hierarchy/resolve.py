@@ -37,9 +37,18 @@ MAX_HINT = 16  # a longer name is clumsy in `name.device`
 def resolve(root: Routine, ctx: Context) -> None:
     assert root.module is not None
     paths = {member: path for path, member in root.module.members()}
+    hints = {
+        size.atom: size_hint(size.atom, value.rank, axis)
+        for values in reversed(ctx.values.values())
+        for value in values
+        for axis, size in value.dynamic_sizes()
+        if isinstance(size.atom, Symbol)
+    }
     resolvers: dict[Routine, _Resolver] = {}
     for routine in root.walk():
-        resolvers[routine] = _Resolver(routine, routine is root, ctx, paths, resolvers)
+        resolvers[routine] = _Resolver(
+            routine, routine is root, ctx, paths, hints, resolvers
+        )
         resolvers[routine].run()
     for resolver in resolvers.values():
         resolver.finish()
@@ -75,10 +84,11 @@ class _Resolver:
         is_root: bool,
         ctx: Context,
         paths: dict[Member, tuple[str, ...]],
+        hints: dict[Symbol, str],
         resolvers: dict[Routine, _Resolver],
     ) -> None:
         self.routine, self.is_root, self.ctx = routine, is_root, ctx
-        self.paths, self.resolvers = paths, resolvers
+        self.paths, self.hints, self.resolvers = paths, hints, resolvers
         self.top = _Visible()
         self.passed: dict[object, Var] = {}
         self.size_reads: dict[Var, dict[int | None, Var]] = {}  # by carrier and axis
@@ -177,9 +187,8 @@ class _Resolver:
         elif source := self._exporter(symbol, visible):
             var = self.resolvers[source].export(symbol)
         else:
-            var = self._parameter(
-                symbol, SizeOf(symbol), symbol_hint(symbol) or "size", INT
-            )
+            hint = self.hints.get(symbol) or symbol_hint(symbol) or "size"
+            var = self._parameter(symbol, SizeOf(symbol), hint, INT)
         visible.sizes[symbol] = var
         return var
 

@@ -16,7 +16,7 @@ from onnx_import.codegen.python.expr import (
 )
 from onnx_import.codegen.python.namespace import identifier
 from onnx_import.codegen.python.skeleton import is_open
-from onnx_import.codegen.python.statements import Function, walk
+from onnx_import.codegen.python.statements import Function, Statement, walk
 
 _WIDTH = re.compile(r"(?:(in|out|hidden)_)?(channels|features)")
 # The names of positional arguments; the last one serves for any further.
@@ -45,7 +45,7 @@ _OPERANDS = {"*": "scale", "/": "divisor", "+": "offset", "-": "offset"}
 def literal_names(expr: Expr, name: str = "value") -> list[str]:
     """A name for each open literal of `expr`, in the order of `Expr.walk`."""
     if isinstance(expr, Literal):
-        return [name] if is_open(expr) else []
+        return [expr.hint or name] if is_open(expr) else []
     names = [name] * len(expr.parts)
     if isinstance(expr, Call):
         function = expr.parts[0]
@@ -66,13 +66,18 @@ def literal_names(expr: Expr, name: str = "value") -> list[str]:
     ]
 
 
+def statement_literal_names(statement: Statement) -> list[str]:
+    return [name for expr in statement.expressions() for name in literal_names(expr)]
+
+
 def function_literal_names(function: Function) -> list[str]:
-    return [
-        n
-        for s in walk(function.body)
-        for e in s.expressions()
-        for n in literal_names(e)
-    ]
+    return [name for s in walk(function.body) for name in statement_literal_names(s)]
+
+
+def qualified(name: str, child: str) -> str:
+    """`se_channels` for the `hidden_channels` of the child `se`."""
+    width = _WIDTH.fullmatch(name)
+    return identifier(f"{child}_{width[2] if width else name}")
 
 
 def is_width_name(name: str) -> bool:

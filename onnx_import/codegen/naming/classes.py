@@ -5,11 +5,12 @@ from __future__ import annotations
 import builtins
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from string import digits
 
 from onnx_import.codegen.naming.hints import singular
-from onnx_import.codegen.naming.roles import is_residual_sum
+from onnx_import.codegen.naming.roles import Step, step_of
+from onnx_import.codegen.python.annotations import TENSOR
 from onnx_import.codegen.python.expr import Attribute
 from onnx_import.codegen.python.namespace import (
     Namespace,
@@ -17,89 +18,125 @@ from onnx_import.codegen.python.namespace import (
     pascal_case,
     snake_case,
 )
-from onnx_import.codegen.python.statements import Function
+from onnx_import.codegen.python.statements import Function, walk
 from onnx_import.codegen.state.members import Member
 from onnx_import.codegen.state.tree import Module
 
+MAX_LENGTH = 40
+
 _SPELLED_OUT = {
-    "H": "Block",
-    "Model": "Backbone",
-    "Mlp": "MLP",
-    "Ffn": "FFN",
-    "Attn": "Attention",
+    **{"H": "Block", "Model": "Backbone", "Attn": "Attention"},
+    **{"Mlp": "MLP", "Ffn": "FFN", "Se": "SqueezeExcite"},
 }
 _VAGUE = ("Layer", "Block", "Feature", "Module")
 _STEPS = {
     **{"conv": "Conv", "batch_norm": "BN", "group_norm": "GN", "relu": "ReLU"},
     **{"relu6": "ReLU6", "silu": "SiLU", "gelu": "GELU", "hardswish": "Hardswish"},
+    **{"bn": "BN", "activation": "Act"},
 }
+_FEATURES = {
+    **{Step.RESIZE: "Upsampling", Step.POOL: "Pooling", Step.PAD: "Padding"},
+    **{Step.ACTIVATION: "Activation", Step.CONCAT: "Concat", Step.SUM: "Sum"},
+}
+_COUNTS = dict(enumerate(("Two", "Three", "Four", "Five"), 2))
 
 
 class GlobalNames:
     def __init__(self, reserved: Iterable[str]) -> None:
         self.namespace = Namespace([*reserved, *dir(builtins), "self", "cls"])
+        self._holders: dict[str, tuple[Module, list[Function]]] = {}
 
     def for_function(self, hint: str) -> str:
         return self.namespace.claim(identifier(snake_case(hint), "function"))
 
     def for_class(self, instances: Sequence[Module], methods: list[Function]) -> str:
         """The original's name, else one after the attribute or the contents."""
-        ranked = [
-            options for options, _ in Counter(map(_candidates, instances)).most_common()
-        ]
-        names = [options[0] for options in ranked] + list(ranked[0][1:])
-        is_mixed = len(set(names[: len(ranked)])) > 1 and not instances[0].class_hint
-        by_contents = _contents(instances[0], methods)
-        if names[0] in _VAGUE or (is_mixed and by_contents[0]):
-            names = [*by_contents[:1], names[0], *by_contents[1:], *names[1:]]
-        names = [identifier(name, "Block") for name in names if name]
-        free = (name for name in names if name not in self.namespace.taken)
-        return self.namespace.claim(next(free, names[0]))
+        fullest = max(instances, key=lambda module: len(module.children))
+        first, *others = _wishes(instances, _contents(fullest, methods))
+        names = [first]
+        if holder := self._holders.get(first):
+            names += _distinguished(first, (fullest, methods), holder)
+        free = (name for name in names + others if name not in self.namespace.taken)
+        name = self.namespace.claim(next(free, first))
+        self._holders[name] = fullest, methods
+        return name
 
 
-def _contents(module: Module, methods: list[Function]) -> list[str]:
-    """A name that beats a vague one, such as ConvReLU, and one that only follows it."""
-    values = [s.value for s in methods[-1].body if s.value is not None]
+def _wishes(instances: Sequence[Module], by_contents: str) -> list[str]:
+    if (hint := instances[0].class_hint) not in ("", "Sequential", "ModuleList"):
+        return [identifier(hint[:1].upper() + hint[1:], "Block")]
+    ranked = [
+        options for options, _ in Counter(map(_candidates, instances)).most_common()
+    ]
+    names = [options[0] for options in ranked] + list(ranked[0][1:])
+    if names[0] in _VAGUE or len(names[0]) < 3 or len(set(names[: len(ranked)])) > 1:
+        role = Counter(module.role for module in instances).most_common(1)[0][0]
+        names = [by_contents, role, *names]
+    return [identifier(name, "Block") for name in names if name]
+
+
+def _distinguished(
+    name: str, own: tuple[Module, list[Function]], other: tuple[Module, list[Function]]
+) -> list[str]:
+    """Names that say how a class differs from the one that is called `name`."""
+    ours, theirs = list(_features(*own)), list(_features(*other))
+    names = [f"{name}With{feature}" for feature in ours if feature not in theirs]
+    names += [f"{name}Without{feature}" for feature in theirs if feature not in ours]
+    counts = [
+        sum(v.annotation == TENSOR for v in m[-1].parameters) for _, m in (own, other)
+    ]
+    is_parallel = counts[0] == len(own[1][-1].returns.arguments)
+    if counts[0] != counts[1] and counts[0] in _COUNTS and is_parallel:
+        names.insert(0, f"{_COUNTS[counts[0]]}Way{name}")
+    return [each for each in names if len(each) <= MAX_LENGTH and each.isascii()]
+
+
+def _features(module: Module, methods: list[Function]) -> Iterator[str]:
+    """The attributes, the classes of the children, and the telling steps."""
+    words = [pascal_case(name.rstrip(digits)) for name in module.children]
+    words += [c.class_name for c in module.children.values() if isinstance(c, Module)]
+    yield from (
+        _SPELLED_OUT.get(w, w) for w in words if w.isalpha() and "With" not in w
+    )
+    steps = {step_of(statement.node) for statement in walk(methods[-1].body)}
+    yield from (word for step, word in _FEATURES.items() if step in steps)
+
+
+def _contents(module: Module, methods: list[Function]) -> str:
+    """A name such as ConvReLU, for a module that is no more than that."""
+    children = list(module.children.values())
     if module.length and len(methods) == 1:  # a Sequential, whose steps are all layers
-        layers = [part.parts[0].label for part in values[0].parts[1:] if part.parts]
-        short = [re.sub(r"\dd$|Identity", "", str(name)) for name in layers]
-        name = "".join(short).replace("BatchNorm", "BN")
-        return [name if name.isidentifier() and len(name) <= 16 else ""]
-    kinds = [c.hint if isinstance(c, Member) else "" for c in module.children.values()]
+        layers = [c.init.render({}) if isinstance(c, Member) else "?" for c in children]
+        name = "".join(re.sub(r"^nn\.|(\dd)?\(.*", "", layer) for layer in layers)
+        name = name.replace("BatchNorm", "BN")
+        return name if name.isidentifier() and len(name) <= 16 else ""
+    values = [s.value for s in methods[-1].body if s.value is not None]
+    kinds = [child.hint if isinstance(child, Member) else "" for child in children]
     calls = [p.label for v in values for p in v.walk() if isinstance(p, Attribute)]
-    if (
-        kinds[:1] == ["conv"]
-        and kinds.count("conv") == 1
-        and all(k in _STEPS for k in kinds)
-        and len(values) <= 4
-    ):
-        steps = [
-            _STEPS[step] for step in [*kinds, *calls[len(kinds) :]] if step in _STEPS
-        ]
-        return ["".join(steps) if steps[1:] else "ConvLayer"]
-    sums = list(filter(is_residual_sum, methods[-1].body))
-    has_identity = any(set(s.read()) & set(methods[-1].parameters) for s in sums)
-    return ["", "ResidualBlock" if has_identity else "ProjectionBlock" if sums else ""]
+    is_unit = kinds[:1] == ["conv"] and kinds.count("conv") == 1 and len(values) <= 4
+    if not (is_unit and all(kind in _STEPS for kind in kinds)):
+        return ""
+    steps = [_STEPS[step] for step in [*kinds, *calls[len(kinds) :]] if step in _STEPS]
+    return "".join(steps) if steps[1:] else "ConvLayer"
 
 
 def _candidates(module: Module) -> tuple[str, ...]:
-    if module.class_hint and module.class_hint not in ("Sequential", "ModuleList"):
-        return (module.class_hint[:1].upper() + module.class_hint[1:],)
     words = []
     for name, following in zip(module.path, (*module.path[1:], "")):
         if not name.isdigit():
-            parts = (singular(name) if following.isdigit() else name).split("_")
-            parts[-1] = parts[-1].rstrip(digits) if following.isdigit() else parts[-1]
+            parts = re.sub(r"(?<=[a-z]{3})_?\d+$", "", name).split("_")
+            if following.isdigit():
+                parts[-1] = "block" if name == "model" else singular(parts[-1])
             words.append(
                 "".join(_SPELLED_OUT.get(p, p) for p in map(pascal_case, parts))
             )
+        elif following.isdigit():
+            # What a list of lists holds: stages of blocks, or blocks of layers.
+            words.append("Block")
     own = words[-1] if words else "Block"
     parent = words[-2] if len(words) > 1 else ""
     if own == "Self":
         return (own + parent,)
-    names = [own]
-    if parent != own:
-        names.append(parent + own)
-    if own != "Block":
-        names.append(f"{own}Block")
-    return tuple(names)
+    if own == "Block" and module.length and module.path[-1].isdigit():
+        return ("Stage",)
+    return (own,) if parent in ("", own) else (own, parent + own)

@@ -69,7 +69,11 @@ def collection_hint(item: Var) -> str:
 
 
 def singular(name: str) -> str:
-    return re.sub(r"(?<![su])(?<!_re)(?<!^re)s(?=_?\d*$)", "", name) or name
+    return re.sub(r"(?<=ch)es$|(?<![su])(?<!_re)(?<!^re)s(?=_?\d*$)", "", name) or name
+
+
+def plural(name: str) -> str:
+    return f"{name}es" if name.endswith(("s", "ch")) else f"{name}s"
 
 
 def item_hint(container: Expr) -> str:

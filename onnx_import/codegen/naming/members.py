@@ -9,6 +9,7 @@ from onnx_import.codegen.python.namespace import snake_case
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary
+from onnx_import.ir.nodes.slicing import Gather
 
 _USES = {"Add": "bias", "Sub": "bias", "Mul": "scale", "Div": "scale"}
 _ROTARY_TABLE = re.compile(r"(cos|sin)_cache(_[a-z]+)?")
@@ -28,6 +29,8 @@ def constant_name(
     if reader and is_pinned and value.dtype.is_float and value.rank:
         if reader.origin.op_type in ("Mul", "Div", "MatMul", "Einsum"):
             return "inv_freq"  # what positions are multiplied by
+    if isinstance(reader, Gather) and is_weight:
+        return "table"
     if isinstance(reader, Binary) and value.dtype.is_float:
         is_table = sum(dim != 1 for dim in value.shape or ()) > 1
         if reader.op == "Add" and is_table and is_weight:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
+from string import digits
 
 from onnx_import.codegen.python.annotations import TENSOR
 from onnx_import.codegen.python.expr import (
@@ -43,6 +44,10 @@ _TELLING = re.compile(
     r"mean|sum|cos|sin|a?max|a?min|cumsum|arange|zeros|ones|exp|log|norm|var|std|argmax"
 )
 _TENSOR_METHODS = ("gather", "expand", "reshape", "to", "unsqueeze", "repeat", "float")
+_PLAIN_LAYER = re.compile(
+    r"conv|linear|fc|ffn|dense|layer|block|forward|activation|reduce|expand|project|stem"
+    r"|(depth|point)wise|^(dw|pw|se|cv)\d*$"
+)
 _GENERIC = re.compile(r"(hidden|normed|[xyz])\d*")
 
 
@@ -69,7 +74,7 @@ class _Namer:
         for var in sorted(
             function.parameters, key=lambda v: identifier(v.hint) != v.hint
         ):
-            unnamed = "y" if "x" in self.holders else "x"
+            unnamed = next((n for n in "xyz" if n not in namespace.taken), "x")
             name = identifier(var.hint) if var.hint else unnamed
             self._give(
                 var, namespace.claim(f"{name}_" if name in self.reserved else name)
@@ -111,6 +116,8 @@ class _Namer:
 
     def _free_name(self, name: str, here: float) -> str:
         name = f"{name}_" if name in self.reserved else name
+        if _GENERIC.fullmatch(name) and not self._is_free(name, here):
+            name = name.rstrip(digits)
         # Past a few numbers, search on from the last one given, to stay linear.
         number, candidate = 1, name
         while not self._is_free(candidate, here):
@@ -228,6 +235,6 @@ def _layer_name(function: Expr) -> str:
     if re.search("norm|^ln|^bn", name):
         return "normed"
     is_item = labels and not isinstance(labels[0], str)
-    if is_item or re.search("conv|linear|fc|ffn|dense|layer|block|forward", name):
+    if is_item or _PLAIN_LAYER.search(name):
         return "hidden"
     return identifier(name) if 0 < len(name) <= MAX_DERIVED_LENGTH else ""

@@ -8,13 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from onnx_import.codegen.classes.definitions import Class
+from onnx_import.codegen.naming.roles import is_activation
 from onnx_import.codegen.naming.variables import name_locals
 from onnx_import.codegen.printing.docstring import module_docstring
 from onnx_import.codegen.printing.templating import fill
 from onnx_import.codegen.python import helpers
-from onnx_import.codegen.python.expr import Expr, Name
+from onnx_import.codegen.python.expr import Code, Expr, Name
 from onnx_import.codegen.python.inline import inline
-from onnx_import.codegen.python.lines import Line, function_lines
+from onnx_import.codegen.python.lines import INDENT, Line, function_lines
 from onnx_import.codegen.python.statements import Function, Statement, walk
 from onnx_import.codegen.python.symbols import IMPORTS
 from onnx_import.errors import OptionError
@@ -42,8 +43,9 @@ class Preamble:
 
     def __init__(self, code: Iterable[Expr], additions: Additions) -> None:
         self._added = additions
-        code = [*code, *additions.uses]
-        used = [part for expr in code for part in expr.walk() if isinstance(part, Name)]
+        parts = [part for expr in [*code, *additions.uses] for part in expr.walk()]
+        used = [part for part in parts if isinstance(part, Name)]
+        used += [Name(p.label.module) for p in parts if isinstance(p.label, Code)]
         self.helpers = helpers.with_dependencies(
             name.helper for name in used if isinstance(name, helpers.HelperName)
         )
@@ -74,7 +76,11 @@ def render(
     ]
     skips_init = any(function.name == "__init__" for function in functions)
     loading = [helpers.use("SkipInit")] if skips_init else []
-    preamble = Preamble([*_expressions(functions), *loading], additions)
+    classes = [
+        definition for definition in definitions if isinstance(definition, Class)
+    ]
+    used = [*_expressions(functions), *_class_globals(classes), *loading]
+    preamble = Preamble(used, additions)
     if model.name in preamble.names:
         raise OptionError(f"the generated code needs the name {model.name} itself")
 
@@ -111,19 +117,31 @@ def _expressions(functions: Iterable[Function]) -> Iterator[Expr]:
             yield from statement.expressions()
 
 
+def _class_globals(classes: Iterable[Class]) -> Iterator[Expr]:
+    for definition in classes:
+        yield definition.base
+        for var in definition.fields:
+            yield from map(Name, var.annotation.globals())
+
+
 def _definition_lines(definition: Class | Function) -> list[Line]:
     if isinstance(definition, Function):
         return list(_function_lines(definition, 0))
     lines = [Line(f"class {definition.name}({definition.base.render({})}):")]
-    for index, method in enumerate(definition.methods):
-        if index:
+    if definition.docstring:
+        lines.append(Line(f'{INDENT}"""{definition.docstring}"""'))
+    lines += [
+        Line(f"{INDENT}{var.hint}: {var.annotation}") for var in definition.fields
+    ]
+    for method in definition.methods:
+        if lines[1:]:
             lines.append(Line(""))
         lines += _function_lines(method, 1)
     return lines
 
 
 def _function_lines(function: Function, depth: int) -> Iterator[Line]:
-    inline(function, depth + 1)
+    inline(function, depth + 1, is_activation)
     return function_lines(function, name_locals(function), depth, is_method=depth > 0)
 
 

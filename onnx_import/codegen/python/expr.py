@@ -9,6 +9,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from onnx_import.codegen.python.annotations import UNKNOWN, Annotation
@@ -131,11 +132,12 @@ class Name(Expr):
 class Literal(Expr):
     """A number, string, bool, None, Ellipsis, or tuples and lists of them."""
 
-    __slots__ = ("is_default",)
+    __slots__ = ("is_default", "hint")
 
-    def __init__(self, value: Any, is_default: bool = False) -> None:
+    def __init__(self, value: Any, is_default: bool = False, hint: str = "") -> None:
         super().__init__(value)
         self.is_default = is_default
+        self.hint = hint  # for the parameter that it may become
 
     @property
     def binding(self) -> int:
@@ -143,6 +145,20 @@ class Literal(Expr):
 
     def render(self, names: Names) -> str:
         return literal_text(self.label)
+
+
+@dataclass(frozen=True)
+class Code:
+    """A literal's value that is a function or a layer without state, such as `F.relu`."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    @property
+    def module(self) -> str:
+        return self.text.partition(".")[0]
 
 
 def literal_text(value: Any) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 
 from onnx_import.codegen.python.annotations import INT
 from onnx_import.codegen.python.expr import Attribute, Call, Expr, Name, Var
@@ -23,9 +24,14 @@ MAX_SIZE_DELAY = 3  # statements
 MAX_NESTED_CALLS = 2  # f(g(x)) reads well; a third level wants a name
 
 
-def inline(function: Function, depth: int) -> None:
-    """`depth` is the body's indentation level."""
-    _Inliner(function).inline_block(function.body, depth)
+def inline(
+    function: Function, depth: int, ends_line: Callable[[Statement], bool]
+) -> None:
+    """`depth` is the body's indentation level.
+
+    A statement that `ends_line` stays with the layer before it, and not with the next.
+    """
+    _Inliner(function, ends_line).inline_block(function.body, depth)
 
 
 class _Widths(dict[Var, str]):
@@ -36,7 +42,10 @@ class _Widths(dict[Var, str]):
 
 
 class _Inliner:
-    def __init__(self, function: Function) -> None:
+    def __init__(
+        self, function: Function, ends_line: Callable[[Statement], bool]
+    ) -> None:
+        self.ends_line = ends_line
         self.widths = _Widths.fromkeys(function.parameters, "")
         self.reads: Counter[Var] = Counter()
         self.writes = Counter(function.parameters)
@@ -115,15 +124,18 @@ class _Inliner:
             var: source.value
             for var in (variables(statement.value) if statement.value else ())
             if (source := pending.get(var)) and not _buries(statement, var, source)
+            if not (_is_layer_call(statement.value) and self._is_whole_line(source))
         }
         if not operands:
             return
         # All at once keeps siblings alike; failing that, only what is short or alone.
         original = statement.value
+        is_bare = isinstance(original, Var) and self.ends_line(pending[original])
+        depth = MAX_NESTED_CALLS + (1 if is_bare or self.ends_line(statement) else 0)
         for attempt in [operands, *_partial_attempts(operands)]:
             assert original is not None
             statement.value = original.rewrite(attempt.get)  # type: ignore[arg-type]
-            if self._reads_well(statement, width) or _are_aliases(attempt):
+            if self._reads_well(statement, width, depth) or _are_aliases(attempt):
                 original = statement.value
                 for var in attempt:
                     moved.add(source := pending.pop(var))
@@ -132,10 +144,19 @@ class _Inliner:
                     break
         statement.value = original
 
-    def _reads_well(self, statement: Statement, width: int) -> bool:
+    def _reads_well(self, statement: Statement, width: int, depth: int) -> bool:
         assert statement.value is not None
         fits = len(statement.header(self.widths)) <= width
-        return fits and _nesting(statement.value) <= MAX_NESTED_CALLS
+        return fits and _nesting(statement.value) <= depth
+
+    def _is_whole_line(self, statement: Statement) -> bool:
+        return self.ends_line(statement) and _calls_layer(statement.value)
+
+
+def _is_layer_call(expr: Expr | None) -> bool:
+    return isinstance(expr, Call) and any(
+        p.label == "self" for p in expr.parts[0].parts
+    )
 
 
 def _calls_layer(expr: Expr | None) -> bool:

@@ -49,7 +49,9 @@ def block_lines(block: Block, names: Names, depth: int) -> Iterator[Line]:
         yield Line(f"{INDENT * depth}pass")
     for statement in block:
         if statement.comment:
-            yield Line(f"{INDENT * depth}# {statement.comment}")
+            start = f"{INDENT * depth}# "
+            for text in textwrap.wrap(statement.comment, LINE_LENGTH - len(start)):
+                yield Line(start + text)
         for text in _header_lines(statement, names, depth):
             yield Line(text, statement)
         for index, inner in enumerate(statement.blocks):

@@ -18,6 +18,8 @@ IMPORTS = {
     "np": "import numpy as np",
     "math": "import math",
     "itertools": "import itertools",
+    "Callable": "from collections.abc import Callable",
+    "NamedTuple": "from typing import NamedTuple",
     "Path": "from pathlib import Path",
     "safe_open": "from safetensors import safe_open",
 }

@@ -52,6 +52,7 @@ class Module:
 
     path: Path = ()
     class_hint: str = ""  # the original class's name, if the file has it
+    role: str = ""  # what its wiring shows it to be
     children: dict[str, Module | Member] = field(default_factory=dict)
     routines: list[Routine] = field(default_factory=list)
     class_name: str = ""  # of its generated class; containers have none

@@ -37,4 +37,4 @@ def is_weight_name(name: str) -> bool:
 
 def is_checkpoint_key(name: str) -> bool:
     """Whether a weight's name is a path in a module tree. Paddle's are only numbered."""
-    return is_weight_name(name) and not re.search(r"\.[wb]_\d+$", name)
+    return is_weight_name(name) and not re.search(r"\.[wb]_\d+(_deepcopy_\d+)*$", name)

@@ -1,17 +1,17 @@
-"""Move the work that sibling blocks share out of the block that happens to do it.
-
-Exporters compute a mask or a rotation once, inside the first block that needs it,
-which would make that block unlike the others.
-"""
+"""Move steps across the borders of sibling blocks, where they make those unlike."""
 
 from __future__ import annotations
 
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
-from onnx_import.codegen.hierarchy.discover.scopes import Stacks, path_of
+from onnx_import.codegen.hierarchy.discover.scopes import Stacks, common_stack, path_of
+from onnx_import.codegen.naming.roles import Step, is_residual_sum, step_of
 from onnx_import.codegen.python.statements import Statement
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.nodes.slicing import Concat
 
 
 def hoist_shared(flow: Dataflow, stacks: Stacks) -> None:
+    """Exporters compute a mask or a rotation inside the first block that needs it."""
     for statement in flow.statements:
         users = flow.users[statement]
         if len(users) < 2 or not flow.is_weightless(statement):
@@ -39,3 +39,31 @@ def _weightless_origin(
         found += [source for source in inside if source not in seen]
         seen.update(inside)
     return found
+
+
+def hoist_growing(flow: Dataflow, stacks: Stacks) -> None:
+    """A list that grows is concatenated by the module that keeps it."""
+    longer: dict[
+        tuple[Value, ...], Statement
+    ] = {}  # by all their operands but the last
+    for statement in reversed(flow.statements):
+        if isinstance(statement.node, Concat) and flow.is_weightless(statement):
+            operands = statement.node.inputs
+            if later := longer.get(operands):
+                stacks[statement] = common_stack([stacks[statement], stacks[later]])
+            longer[operands[:-1]] = statement
+
+
+def finish_blocks(flow: Dataflow, stacks: Stacks) -> None:
+    """Optimizers fuse a block's last residual sum into the next block's first norm."""
+    for statement in filter(is_residual_sum, flow.statements):
+        own, sources = stacks[statement], flow.sources[statement]
+        norms = [u for u in flow.users[statement] if step_of(u.node) is Step.NORM]
+        if len(sources) != 2 or not any(stacks[norm] == own for norm in norms):
+            continue
+        shared = common_stack(stacks[source] for source in sources)
+        depth = len(common_stack([own, shared]))
+        if len(shared) > depth < len(own) - 1:
+            before, after = shared[depth].path, own[depth].path
+            if before[:-1] == after[:-1] and (before[-1] + after[-1]).isdigit():
+                stacks[statement] = shared[: depth + 1]

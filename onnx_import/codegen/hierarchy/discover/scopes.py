@@ -14,6 +14,8 @@ from onnx_import.codegen.state.members import Member
 from onnx_import.codegen.state.tree import Path
 from onnx_import.ir.core.origin import Scope, without_call_numbers
 
+_OPERATORS = ("MatMul", "MatMulNBits", "Add")
+
 
 class Level(NamedTuple):
     """One call of the module at `path`."""
@@ -22,6 +24,7 @@ class Level(NamedTuple):
     call: str = ""  # tells the calls of one module apart
     class_name: str = ""
     is_function: bool = False
+    is_found: bool = False  # by structure, so it is more than a name for its one layer
 
 
 Stack = tuple[Level, ...]
@@ -41,7 +44,9 @@ def path_of(stack: Stack) -> Path:
 
 
 def original_path(member: Member) -> Path:
-    return tuple(filter(None, member.original_name.split(".")))
+    """onnxruntime-genai's `o_proj.MatMul.weight` is the checkpoint's `o_proj.weight`."""
+    path = tuple(filter(None, member.original_name.split(".")))
+    return path[:1] + tuple(name for name in path[1:] if name not in _OPERATORS)
 
 
 def stacks_from_scopes(flow: Dataflow) -> Stacks:

@@ -12,6 +12,7 @@ from onnx_import.codegen.hierarchy.discover.scopes import (
     common_stack,
     original_path,
 )
+from onnx_import.codegen.lower.nodes import MemoryFormat
 from onnx_import.codegen.python.skeleton import statement_shape
 from onnx_import.codegen.python.statements import Return, Statement
 
@@ -62,7 +63,12 @@ def fill_gaps(flow: Dataflow, stacks: Stacks, *, extend_blocks: bool) -> None:
             options.append(_block_ended(sources, flow, before))
         stacks[statement] = before[statement] = max(options, key=len)
     for statement in reversed(flow.statements):
-        if statement not in before and statement not in known and flow.users[statement]:
+        is_free = statement not in before and statement not in known
+        if (
+            is_free
+            and flow.users[statement]
+            and type(statement.node) is not MemoryFormat
+        ):
             stacks[statement] = common_stack(stacks[u] for u in flow.users[statement])
     if extend_blocks:
         _trim_last_blocks(flow, stacks, known)

@@ -20,14 +20,27 @@ def frozen(layer: nn.Module, *names: str) -> nn.Module:
     return layer
 
 
-class Model(nn.Module):
+class ParallelSum(nn.Module):
+    """[batch, 1, *] -> [batch, 33, *]"""
+
     def __init__(self) -> None:
         super().__init__()
-        self.conv = frozen(nn.Conv1d(1, 33, kernel_size=64, stride=16, bias=False))
+        self.conv1 = frozen(nn.Conv1d(1, 33, kernel_size=64, stride=16, bias=False))
         self.conv2 = frozen(nn.Conv1d(1, 33, kernel_size=64, stride=16, bias=False))
-        self.conv3 = nn.Conv1d(33, 2, kernel_size=1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = self.conv(x)
+        hidden = self.conv1(x)
         x = self.conv2(x)
-        return self.conv3((hidden * hidden + x * x).sqrt())
+        return hidden * hidden + x * x
+
+
+class Model(nn.Module):
+    """[batch, 1, *] -> [batch, 2, *]"""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.block = ParallelSum()
+        self.head = nn.Conv1d(33, 2, kernel_size=1, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.head(self.block(x).sqrt())

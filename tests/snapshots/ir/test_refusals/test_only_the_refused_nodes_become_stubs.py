@@ -13,19 +13,19 @@ import torch
 from torch import Tensor, nn
 
 
-def arg_max(x: Tensor, *, dim: int) -> Tensor:
-    # TODO: write this operator. It must return:
-    # - int64
-    raise NotImplementedError(
-        "ArgMax (domain ai.onnx, opset 13): attribute 'dim' is not supported"
-    )
-
-
 def a_ten(x: Tensor, *, operator: str) -> Tensor:
     # TODO: write this operator. It must return:
     # - float32 (an assumption: the file gives no type)
     raise NotImplementedError(
         "ATen (domain ai.onnx, opset 21): 'histc' is not among the ATen functions that `onnx-import ops` lists"
+    )
+
+
+def arg_max(x: Tensor, *, dim: int) -> Tensor:
+    # TODO: write this operator. It must return:
+    # - int64
+    raise NotImplementedError(
+        "ArgMax (domain ai.onnx, opset 13): attribute 'dim' is not supported"
     )
 
 

@@ -12,51 +12,61 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
-class ResidualBlock(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.conv = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
-        self.conv2 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
+class ConvReLU(nn.Module):
+    """[batch, in_channels, *, *] -> [batch, out_channels, *, *]"""
 
-    def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.conv(x), inplace=True)
-        return F.relu(self.conv2(hidden) + x, inplace=True)
-
-
-class ResidualBlock2(nn.Module):
-    def __init__(self, in_channels: int, hidden_channels: int) -> None:
+    def __init__(
+        self, in_channels: int, out_channels: int, stride: int = 1, padding: int = 0
+    ) -> None:
         super().__init__()
         self.conv = nn.Conv2d(
-            in_channels, hidden_channels, kernel_size=3, stride=2, padding=1
+            in_channels, out_channels, kernel_size=3, stride=stride, padding=padding
         )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.relu(self.conv(x), inplace=True)
+
+
+class ResidualBlock(nn.Module):
+    """[batch, in_channels, *, *] -> [batch, hidden_channels, *, *]"""
+
+    def __init__(
+        self,
+        in_channels: int,
+        hidden_channels: int,
+        stride: int = 1,
+        shortcut: bool = False,
+    ) -> None:
+        super().__init__()
+        self.conv1 = ConvReLU(in_channels, hidden_channels, stride=stride, padding=1)
         self.conv2 = nn.Conv2d(
             hidden_channels, hidden_channels, kernel_size=3, padding=1
         )
-        self.conv3 = nn.Conv2d(in_channels, hidden_channels, kernel_size=1, stride=2)
+        self.shortcut = (
+            nn.Conv2d(in_channels, hidden_channels, kernel_size=1, stride=2)
+            if shortcut
+            else nn.Identity()
+        )
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.conv(x), inplace=True)
-        return F.relu(self.conv2(hidden) + self.conv3(x), inplace=True)
+        return F.relu(self.conv2(self.conv1(x)) + self.shortcut(x), inplace=True)
 
 
 class Model(nn.Module):
+    """[batch, 3, 18, 18] -> [batch, 5]"""
+
     def __init__(self) -> None:
         super().__init__()
-        self.conv = nn.Conv2d(3, 2, kernel_size=3)
-        self.blocks = nn.ModuleList(
-            [
-                *(ResidualBlock(channels=2) for _ in range(2)),
-                ResidualBlock2(2, 4),
-                *(ResidualBlock(channels=4) for _ in range(2)),
-                ResidualBlock2(4, 6),
-                ResidualBlock(channels=6),
-            ]
+        self.stem = nn.Sequential(ConvReLU(3, 2), nn.MaxPool2d(kernel_size=2, stride=2))
+        self.blocks = nn.Sequential(
+            *(ResidualBlock(2, 2) for _ in range(2)),
+            ResidualBlock(2, 4, stride=2, shortcut=True),
+            *(ResidualBlock(4, 4) for _ in range(2)),
+            ResidualBlock(4, 6, stride=2, shortcut=True),
+            ResidualBlock(6, 6),
         )
-        self.linear = nn.Linear(6, 5)
+        self.head = nn.Linear(6, 5)
 
     def forward(self, image: Tensor) -> Tensor:
-        x = F.relu(self.conv(image), inplace=True)
-        x = F.max_pool2d(x, kernel_size=2, stride=2)
-        for block in self.blocks:
-            x = block(x)
-        return self.linear(x.mean(dim=(-1, -2), keepdim=True).squeeze((2, 3)))
+        x = self.blocks(self.stem(image)).mean(dim=(-1, -2), keepdim=True)
+        return self.head(x.squeeze((2, 3)))

@@ -15,6 +15,8 @@ from torch import Tensor, nn
 
 
 class Words(nn.Module):
+    """[batch, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.weight = nn.Parameter(nn.init.normal_(torch.empty(30, 16), std=0.02))
@@ -24,6 +26,8 @@ class Words(nn.Module):
 
 
 class Attention(nn.Module):
+    """[batch, length, 16], [batch, 1, 1, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.query = nn.Linear(16, 16)
@@ -40,7 +44,9 @@ class Attention(nn.Module):
         return x + self.dense(y.transpose(1, 2).reshape(batch, length, 16))
 
 
-class Layer(nn.Module):
+class TransformerBlock(nn.Module):
+    """[batch, length, 16], [batch, 1, 1, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.attention = Attention()
@@ -55,11 +61,13 @@ class Layer(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, length], [batch, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.words = Words()
         self.positions = nn.Embedding(20, 16)
-        self.layers = nn.ModuleList(Layer() for _ in range(3))
+        self.layers = nn.ModuleList(TransformerBlock() for _ in range(3))
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         x = self.words(ids)

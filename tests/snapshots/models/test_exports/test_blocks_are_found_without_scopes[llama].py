@@ -43,6 +43,8 @@ def sample(
 
 
 class LmHead(nn.Module):
+    """[batch, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.weight = nn.Parameter(nn.init.normal_(torch.empty(30, 16), std=0.02))
@@ -51,48 +53,73 @@ class LmHead(nn.Module):
         return self.weight[ids]
 
 
-class Layer(nn.Module):
+def apply_rotary(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    return x * cos + torch.cat([-x[..., 2:], x[..., :2]], dim=-1) * sin
+
+
+class Attention(nn.Module):
+    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
-        self.input_norm = nn.RMSNorm(16, eps=1e-06)
-        self.linear = nn.Linear(16, 16, bias=False)
-        self.linear2 = nn.Linear(16, 8, bias=False)
-        self.linear3 = nn.Linear(16, 8, bias=False)
-        self.linear4 = nn.Linear(16, 16, bias=False)
-        self.mlp_norm = nn.RMSNorm(16, eps=1e-06)
-        self.linear5 = nn.Linear(16, 24, bias=False)
-        self.linear6 = nn.Linear(16, 24, bias=False)
-        self.linear7 = nn.Linear(24, 16, bias=False)
+        self.q_proj = nn.Linear(16, 16, bias=False)
+        self.k_proj = nn.Linear(16, 8, bias=False)
+        self.v_proj = nn.Linear(16, 8, bias=False)
+        self.o_proj = nn.Linear(16, 16, bias=False)
 
     def forward(
         self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
     ) -> Tensor:
-        normed = self.input_norm(x)
-        hidden = self.linear(normed).unflatten(-1, (-1, 4)).transpose(1, 2)
-        query = (
-            hidden * cos + torch.cat([-hidden[..., 2:], hidden[..., :2]], dim=-1) * sin
-        )
-        hidden = self.linear2(normed).unflatten(-1, (-1, 4)).transpose(1, 2)
-        hidden = (
-            hidden * cos + torch.cat([-hidden[..., 2:], hidden[..., :2]], dim=-1) * sin
-        )
-        key = torch.cat([cache.past_key, hidden], dim=2)
-        hidden = self.linear3(normed).unflatten(-1, (-1, 4)).transpose(1, 2)
-        value = torch.cat([cache.past_value, hidden], dim=2)
-        y = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
-        x = x + self.linear4(y.transpose(1, 2).flatten(2))
-        normed = self.mlp_norm(x)
-        hidden = F.silu(self.linear5(normed)) * self.linear6(normed)
+        q = self.q_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
+        query = apply_rotary(q, cos, sin)
+        k = self.k_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
+        key = torch.cat([cache.past_key, apply_rotary(k, cos, sin)], dim=2)
+        x = self.v_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
+        value = torch.cat([cache.past_value, x], dim=2)
+        x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         cache.key, cache.value = key, value
-        return x + self.linear7(hidden)
+        return self.o_proj(x.transpose(1, 2).flatten(2))
+
+
+class MLP(nn.Module):
+    """[batch, length, 16] -> [batch, length, 16]"""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gate_proj = nn.Linear(16, 24, bias=False)
+        self.up_proj = nn.Linear(16, 24, bias=False)
+        self.down_proj = nn.Linear(24, 16, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = F.silu(self.gate_proj(x)) * self.up_proj(x)
+        return self.down_proj(x)
+
+
+class TransformerBlock(nn.Module):
+    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.input_norm = nn.RMSNorm(16, eps=1e-06)
+        self.attn = Attention()
+        self.mlp_norm = nn.RMSNorm(16, eps=1e-06)
+        self.mlp = MLP()
+
+    def forward(
+        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
+    ) -> Tensor:
+        x = x + self.attn(self.input_norm(x), cos, sin, mask, cache)
+        return x + self.mlp(self.mlp_norm(x))
 
 
 class Model(nn.Module):
+    """[batch, length], ... -> [batch, length, 30], ..."""
+
     def __init__(self) -> None:
         super().__init__()
         self.inv_freq = nn.Buffer(torch.tensor([1.0, 0.01]))
         self.lm_head = LmHead()
-        self.layers = nn.ModuleList(Layer() for _ in range(3))
+        self.layers = nn.ModuleList(TransformerBlock() for _ in range(3))
 
     def forward(self, *args: Tensor, last: int = 0, **kwargs: Tensor) -> tuple:
         inputs = Inputs(*args, **kwargs)
@@ -127,7 +154,7 @@ class Model(nn.Module):
         """The logits of tokens that follow those in `cache`, and the next cache."""
         batch, new = input_ids.shape
         zeros = input_ids.new_zeros(
-            batch, 2, 0, 4, dtype=self.layers[0].linear.weight.dtype
+            batch, 2, 0, 4, dtype=self.layers[0].mlp_norm.weight.dtype
         )
         seen, past = cache or (0, dict.fromkeys(PAST, zeros))
         logits, *present = self(input_ids, last=last, **past)

@@ -12,7 +12,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
-class Layer(nn.Module):
+class ResidualBlock(nn.Module):
+    """[batch, channels, *, *] -> [batch, channels, *, *]"""
+
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.conv1 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
@@ -23,7 +25,9 @@ class Layer(nn.Module):
         return F.relu(self.conv2(hidden) + x, inplace=True)
 
 
-class ProjectionBlock(nn.Module):
+class ResidualBlockWithDownsample(nn.Module):
+    """[batch, in_channels, *, *] -> [batch, hidden_channels, *, *]"""
+
     def __init__(self, in_channels: int, hidden_channels: int) -> None:
         super().__init__()
         self.conv1 = nn.Conv2d(
@@ -42,14 +46,21 @@ class ProjectionBlock(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, 3, 18, 18] -> [batch, 5]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.stem = nn.ModuleList([nn.Conv2d(3, 2, kernel_size=3)])
-        self.layer1 = nn.ModuleList(Layer(channels=2) for _ in range(2))
+        self.layer1 = nn.ModuleList(ResidualBlock(channels=2) for _ in range(2))
         self.layer2 = nn.ModuleList(
-            [ProjectionBlock(2, 4), *(Layer(channels=4) for _ in range(2))]
+            [
+                ResidualBlockWithDownsample(2, 4),
+                *(ResidualBlock(channels=4) for _ in range(2)),
+            ]
         )
-        self.layer3 = nn.ModuleList([ProjectionBlock(4, 6), Layer(channels=6)])
+        self.layer3 = nn.ModuleList(
+            [ResidualBlockWithDownsample(4, 6), ResidualBlock(channels=6)]
+        )
         self.fc = nn.Linear(6, 5)
 
     def forward(self, image: Tensor) -> Tensor:

@@ -15,6 +15,8 @@ from torch import Tensor, nn
 
 
 class BertAttention(nn.Module):
+    """[batch, length, 16], [batch, 1, 1, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.query = nn.Linear(16, 16)
@@ -32,11 +34,15 @@ class BertAttention(nn.Module):
 
 
 class MLP(nn.Sequential):
+    """[batch, length, 16] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__(nn.Linear(16, 24), nn.GELU(), nn.Linear(24, 16))
 
 
 class BertLayer(nn.Module):
+    """[batch, length, 16], [batch, 1, 1, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.attention = BertAttention()
@@ -50,6 +56,8 @@ class BertLayer(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, length], [batch, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.words = nn.Embedding(30, 16)

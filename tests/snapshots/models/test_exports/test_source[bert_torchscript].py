@@ -15,6 +15,8 @@ from torch import Tensor, nn
 
 
 class Attention(nn.Module):
+    """[batch, length, 16], [batch, 1, 1, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.query = nn.Linear(16, 16)
@@ -31,11 +33,15 @@ class Attention(nn.Module):
 
 
 class MLP(nn.Sequential):
+    """[batch, length, 16] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__(nn.Linear(16, 24), nn.GELU(), nn.Linear(24, 16))
 
 
-class Layer(nn.Module):
+class TransformerBlock(nn.Module):
+    """[batch, length, 16], [batch, 1, 1, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.attention = Attention()
@@ -49,11 +55,13 @@ class Layer(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, length], [batch, length] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.words = nn.Embedding(30, 16)
         self.positions = nn.Embedding(20, 16)
-        self.layers = nn.ModuleList(Layer() for _ in range(3))
+        self.layers = nn.ModuleList(TransformerBlock() for _ in range(3))
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         x = self.words(ids)

@@ -42,7 +42,13 @@ def sample(
     return tokens.gather(1, odds.multinomial(1))[:, 0]
 
 
+def apply_rotary(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    return x * cos + torch.cat([-x[..., 2:], x[..., :2]], dim=-1) * sin
+
+
 class LlamaAttention(nn.Module):
+    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.q_proj = nn.Linear(16, 16, bias=False)
@@ -54,10 +60,9 @@ class LlamaAttention(nn.Module):
         self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
     ) -> Tensor:
         q = self.q_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
-        query = q * cos + torch.cat([-q[..., 2:], q[..., :2]], dim=-1) * sin
+        query = apply_rotary(q, cos, sin)
         k = self.k_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
-        k = k * cos + torch.cat([-k[..., 2:], k[..., :2]], dim=-1) * sin
-        key = torch.cat([cache.past_key, k], dim=2)
+        key = torch.cat([cache.past_key, apply_rotary(k, cos, sin)], dim=2)
         x = self.v_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
         value = torch.cat([cache.past_value, x], dim=2)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
@@ -66,6 +71,8 @@ class LlamaAttention(nn.Module):
 
 
 class LlamaLayer(nn.Module):
+    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.input_norm = nn.RMSNorm(16, eps=1e-06)
@@ -85,6 +92,8 @@ class LlamaLayer(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, length], ... -> [batch, length, 30], ..."""
+
     def __init__(self) -> None:
         super().__init__()
         self.inv_freq = nn.Buffer(torch.tensor([1.0, 0.01]))

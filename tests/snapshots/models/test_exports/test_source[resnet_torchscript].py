@@ -12,28 +12,29 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
-class Layer(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.conv1 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
-        self.conv2 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
+class ResidualBlock(nn.Module):
+    """[batch, in_channels, *, *] -> [batch, hidden_channels, *, *]"""
 
-    def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.conv1(x), inplace=True)
-        return F.relu(self.conv2(hidden) + x, inplace=True)
-
-
-class ProjectionBlock(nn.Module):
-    def __init__(self, in_channels: int, hidden_channels: int) -> None:
+    def __init__(
+        self,
+        in_channels: int,
+        hidden_channels: int,
+        stride: int = 1,
+        downsample: bool = False,
+    ) -> None:
         super().__init__()
         self.conv1 = nn.Conv2d(
-            in_channels, hidden_channels, kernel_size=3, stride=2, padding=1
+            in_channels, hidden_channels, kernel_size=3, stride=stride, padding=1
         )
         self.conv2 = nn.Conv2d(
             hidden_channels, hidden_channels, kernel_size=3, padding=1
         )
-        self.downsample = nn.Sequential(
-            nn.Conv2d(in_channels, hidden_channels, kernel_size=1, stride=2)
+        self.downsample = (
+            nn.Sequential(
+                nn.Conv2d(in_channels, hidden_channels, kernel_size=1, stride=2)
+            )
+            if downsample
+            else nn.Identity()
         )
 
     def forward(self, x: Tensor) -> Tensor:
@@ -42,6 +43,8 @@ class ProjectionBlock(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, 3, 18, 18] -> [batch, 5]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.stem = nn.Sequential(
@@ -49,11 +52,14 @@ class Model(nn.Module):
             nn.ReLU(inplace=True),
             nn.MaxPool2d(kernel_size=2, stride=2),
         )
-        self.layer1 = nn.Sequential(*(Layer(channels=2) for _ in range(2)))
+        self.layer1 = nn.Sequential(*(ResidualBlock(2, 2) for _ in range(2)))
         self.layer2 = nn.Sequential(
-            ProjectionBlock(2, 4), *(Layer(channels=4) for _ in range(2))
+            ResidualBlock(2, 4, stride=2, downsample=True),
+            *(ResidualBlock(4, 4) for _ in range(2)),
         )
-        self.layer3 = nn.Sequential(ProjectionBlock(4, 6), Layer(channels=6))
+        self.layer3 = nn.Sequential(
+            ResidualBlock(4, 6, stride=2, downsample=True), ResidualBlock(6, 6)
+        )
         self.fc = nn.Linear(6, 5)
 
     def forward(self, image: Tensor) -> Tensor:

@@ -27,6 +27,8 @@ class TransposedLinear(nn.Module):
 
 
 class Norm(nn.Module):
+    """[batch, length, 16] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.gamma = nn.Parameter(torch.ones(16))
@@ -37,6 +39,8 @@ class Norm(nn.Module):
 
 
 class SharedBlock(nn.Module):
+    """[batch, length, 16] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.norm = Norm()
@@ -49,6 +53,8 @@ class SharedBlock(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, length, 16] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.block = SharedBlock()

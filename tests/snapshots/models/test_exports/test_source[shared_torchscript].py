@@ -27,6 +27,8 @@ class TransposedLinear(nn.Module):
 
 
 class Norm(nn.Module):
+    """[batch, length, 16] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.gamma = nn.Parameter(torch.ones(16))
@@ -36,7 +38,9 @@ class Norm(nn.Module):
         return F.layer_norm(x, (16,), weight=self.gamma, bias=self.beta)
 
 
-class Block(nn.Module):
+class FeedForwardBlock(nn.Module):
+    """[batch, length, 16] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.norm = Norm()
@@ -49,9 +53,11 @@ class Block(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, length, 16] -> [batch, length, 16]"""
+
     def __init__(self) -> None:
         super().__init__()
-        self.block = Block()
+        self.block = FeedForwardBlock()
 
     def forward(self, x: Tensor) -> Tensor:
         for _ in range(3):

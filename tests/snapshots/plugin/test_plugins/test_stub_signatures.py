@@ -11,6 +11,8 @@ Outputs:
     n: int64 [rank]
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -42,14 +44,20 @@ def widen(x: Tensor) -> Tensor:
     raise NotImplementedError("Widen (domain my, opset 1)")
 
 
+class ModelOutput(NamedTuple):
+    ids: Tensor
+    y: Tensor
+    n: Tensor
+
+
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.constant = nn.Buffer(torch.tensor([1.0, 2.0]))
 
-    def forward(self, x: Tensor, c: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, x: Tensor, c: Tensor) -> ModelOutput:
         y = mix(x, alpha=0.1, sizes=(1, 2), lambda_="it's")
         y = mix(y, x, alpha=2.0, table=self.constant)
         y, ids = custom_hardmax(y, None, x)
-        y = widen(y) if c else x.double()
-        return ids, y, torch.tensor(ids.shape, dtype=torch.int64, device=x.device)
+        z = torch.tensor(ids.shape, dtype=torch.int64, device=x.device)
+        return ModelOutput(ids, widen(y) if c else x.double(), z)

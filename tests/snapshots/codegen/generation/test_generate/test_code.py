@@ -45,6 +45,8 @@ def sample(
 
 
 class RotaryEmb(nn.Module):
+    """[batch, sequence] -> [batch, sequence, 8], [batch, sequence, 8]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.constant = nn.Buffer(
@@ -60,7 +62,13 @@ class RotaryEmb(nn.Module):
         return cos, y.sin().to(cos.dtype)
 
 
+def apply_rotary(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    return x * cos + torch.cat([-x[..., 4:], x[..., :4]], dim=-1) * sin
+
+
 class SelfAttention(nn.Module):
+    """[batch, sequence, 32], [batch, 1, sequence, 8], ... -> [batch, sequence, 32]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.q_proj = nn.Linear(32, 32, bias=False)
@@ -75,13 +83,10 @@ class SelfAttention(nn.Module):
         q = self.q_proj(x).unflatten(-1, (-1, 8)).transpose(1, 2)
         k = self.k_proj(x).unflatten(-1, (-1, 8)).transpose(1, 2)
         v = self.v_proj(x).unflatten(-1, (-1, 8)).transpose(1, 2)
-        x = q * cos
-        sequence_length2 = x.shape[2]
-        query = x + torch.cat([-q[..., 4:], q[..., :4]], dim=-1) * sin
-        x = k * cos + torch.cat([-k[..., 4:], k[..., :4]], dim=-1) * sin
-        key = torch.cat([cache.past_key, x], dim=-2)
+        query = apply_rotary(q, cos, sin)
+        key = torch.cat([cache.past_key, apply_rotary(k, cos, sin)], dim=-2)
         value = torch.cat([cache.past_value, v], dim=-2)
-        mask = mask[..., : cache.past_key.shape[2] + sequence_length2]
+        mask = mask[..., : cache.past_key.shape[2] + query.shape[2]]
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         x = x.transpose(1, 2).reshape(batch_size, sequence_length, -1)
         cache.key, cache.value = key, value
@@ -89,6 +94,8 @@ class SelfAttention(nn.Module):
 
 
 class MLP(nn.Module):
+    """[batch, sequence, 32] -> [batch, sequence, 32]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.gate_proj = nn.Linear(32, 48, bias=False)
@@ -100,7 +107,9 @@ class MLP(nn.Module):
         return self.down_proj(x)
 
 
-class Layer(nn.Module):
+class TransformerBlock(nn.Module):
+    """[batch, sequence, 32], [batch, 1, sequence, 8], ... -> [batch, sequence, 32]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.input_layernorm = nn.RMSNorm(32, eps=1e-06)
@@ -116,11 +125,13 @@ class Layer(nn.Module):
 
 
 class Backbone(nn.Module):
+    """[batch, sequence], [batch, sequence], [batch, *] -> [batch, sequence, 32]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.embed_tokens = nn.Embedding(64, 32)
         self.rotary_emb = RotaryEmb()
-        self.layers = nn.ModuleList(Layer() for _ in range(3))
+        self.layers = nn.ModuleList(TransformerBlock() for _ in range(3))
         self.norm = nn.RMSNorm(32, eps=1e-06)
 
     def forward(
@@ -154,6 +165,8 @@ class Backbone(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, sequence], ... -> [batch, sequence, 64], ..."""
+
     def __init__(self) -> None:
         super().__init__()
         self.model = Backbone()

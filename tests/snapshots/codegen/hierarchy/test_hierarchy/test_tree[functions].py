@@ -12,16 +12,21 @@ from torch import Tensor, nn
 
 
 class Block(nn.Module):
+    """[batch, 4] -> [batch, 4]"""
+
     def __init__(self) -> None:
         super().__init__()
-        self.linear = nn.Linear(4, 4, bias=False)
-        self.linear2 = nn.Linear(4, 4, bias=False)
+        self.fc1 = nn.Linear(4, 4, bias=False)
+        self.fc2 = nn.Linear(4, 4, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.linear2(self.linear(x).tanh())
+        hidden = self.fc1(x).tanh()
+        return x + self.fc2(hidden)
 
 
 class Model(nn.Module):
+    """[batch, 4] -> [batch, 4]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.blocks = nn.ModuleList(Block() for _ in range(3))

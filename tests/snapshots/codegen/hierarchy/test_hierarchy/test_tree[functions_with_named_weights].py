@@ -12,16 +12,21 @@ from torch import Tensor, nn
 
 
 class Block(nn.Module):
+    """[batch, 4] -> [batch, 4]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.up = nn.Linear(4, 4, bias=False)
         self.down = nn.Linear(4, 4, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.down(self.up(x).tanh())
+        up = self.up(x).tanh()
+        return x + self.down(up)
 
 
 class Model(nn.Module):
+    """[batch, 4] -> [batch, 4]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.h = nn.ModuleList(Block() for _ in range(3))

@@ -20,6 +20,8 @@ class Inner(nn.Module):
 
 
 class Model(nn.Module):
+    """[batch, 4] -> [batch, 2]"""
+
     def __init__(self) -> None:
         super().__init__()
         self.inner = Inner()

@@ -13,6 +13,8 @@ Outputs:
     state: float32 [B, 2, 2, 3]
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -58,13 +60,18 @@ def linear_attention(
     return output, state.to(state_dtype), *history
 
 
+class ModelOutput(NamedTuple):
+    y: Tensor
+    state: Tensor
+
+
 class Model(nn.Module):
     def forward(
         self, q: Tensor, k: Tensor, v: Tensor, g: Tensor, beta: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    ) -> ModelOutput:
         query = q.unflatten(-1, (4, 2)).transpose(1, 2)
         key = k.unflatten(-1, (2, 2)).transpose(1, 2)
         value = v.unflatten(-1, (2, 3)).transpose(1, 2)
         decay = g.unsqueeze(3).transpose(1, 2)
         x, state = linear_attention(query, key, value, decay=decay, beta=beta)
-        return x.transpose(1, 2).flatten(2), state
+        return ModelOutput(x.transpose(1, 2).flatten(2), state)

@@ -32,13 +32,13 @@ def padding_bias(mask: Tensor, key: Tensor, fill: float = -10000.0) -> Tensor:
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.linear = nn.Linear(6, 24)
+        self.qkv_proj = nn.Linear(6, 24)
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
-        x, hidden, hidden2 = self.linear(x).chunk(3, dim=-1)
+        x, qkv, qkv2 = self.qkv_proj(x).chunk(3, dim=-1)
         query = x.unflatten(-1, (2, 4)).transpose(1, 2)
-        key = hidden.unflatten(-1, (2, 4)).transpose(1, 2)
-        value = hidden2.unflatten(-1, (2, 4)).transpose(1, 2)
+        key = qkv.unflatten(-1, (2, 4)).transpose(1, 2)
+        value = qkv2.unflatten(-1, (2, 4)).transpose(1, 2)
         mask = padding_bias(lengths, key)
         x = F.scaled_dot_product_attention(query, key, value, mask)
         return x.transpose(1, 2).flatten(2)

@@ -11,9 +11,16 @@ Outputs:
     normed: float32 [B, T, 3, 4]
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+
+class ModelOutput(NamedTuple):
+    y: Tensor
+    normed: Tensor
 
 
 class Model(nn.Module):
@@ -23,11 +30,11 @@ class Model(nn.Module):
         self.scale2 = nn.Parameter(nn.init.normal_(torch.empty(3, 4), std=0.02))
         self.scale3 = nn.Parameter(nn.init.normal_(torch.empty(3, 4), std=0.02))
 
-    def forward(self, x: Tensor, query: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor, query: Tensor, value: Tensor) -> ModelOutput:
         x = F.rms_norm(x, (4,), eps=1e-05) * self.scale
         x = x * (F.rms_norm(query, (4,), eps=1e-05) * self.scale2)
         x = x.sum(dim=-1, keepdim=True) / 2.0
         y = torch.where(x.isnan(), x, x.sign())
         x = (y * x.abs().clamp(min=1e-06).sqrt()).sigmoid()
         x = x * value.unsqueeze(-2)
-        return x, F.rms_norm(x, (4,), eps=1e-05) * self.scale3
+        return ModelOutput(x, F.rms_norm(x, (4,), eps=1e-05) * self.scale3)

@@ -11,21 +11,27 @@ Outputs:
     lengths: int32 [2]
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
+
+
+class ModelOutput(NamedTuple):
+    y: Tensor
+    lengths: Tensor
 
 
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.weight = nn.Parameter(nn.init.normal_(torch.empty(7, 12), std=0.02))
+        self.table = nn.Parameter(nn.init.normal_(torch.empty(7, 12), std=0.02))
         self.embedding = nn.Embedding(5, 12)
         self.indices = nn.Buffer(torch.tensor([0, 1, 2]))
-        self.weight2 = nn.Parameter(nn.init.normal_(torch.empty(2, 12), std=0.02))
+        self.table2 = nn.Parameter(nn.init.normal_(torch.empty(2, 12), std=0.02))
         self.norm = nn.LayerNorm(12, eps=1e-12)
 
-    def forward(
-        self, ids: Tensor, segments: Tensor, mask: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        x = self.weight[ids] + self.embedding(self.indices) + self.weight2[segments]
-        return self.norm(x), (mask == 1).int().sum(dim=1, dtype=torch.int32)
+    def forward(self, ids: Tensor, segments: Tensor, mask: Tensor) -> ModelOutput:
+        x = self.table[ids] + self.embedding(self.indices) + self.table2[segments]
+        x = self.norm(x)
+        return ModelOutput(x, (mask == 1).int().sum(dim=1, dtype=torch.int32))

@@ -10,8 +10,15 @@ Outputs:
     total: float32 [B, S, 12]
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
+
+
+class ModelOutput(NamedTuple):
+    y: Tensor
+    total: Tensor
 
 
 class Model(nn.Module):
@@ -20,6 +27,6 @@ class Model(nn.Module):
         self.bias = nn.Parameter(torch.zeros(12))
         self.norm = nn.LayerNorm(12, eps=1e-12)
 
-    def forward(self, x: Tensor, skip: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor, skip: Tensor) -> ModelOutput:
         total = x + self.bias + skip
-        return self.norm(total), total
+        return ModelOutput(self.norm(total), total)

@@ -10,9 +10,16 @@ Outputs:
     beta: float32 [2, 3, 4]
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+
+class ModelOutput(NamedTuple):
+    decay: Tensor
+    beta: Tensor
 
 
 class Model(nn.Module):
@@ -21,5 +28,5 @@ class Model(nn.Module):
         self.bias = nn.Parameter(torch.zeros(4))
         self.scale = nn.Parameter(torch.ones(4))
 
-    def forward(self, a: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
-        return self.scale * F.softplus(a + self.bias), z.sigmoid()
+    def forward(self, a: Tensor, z: Tensor) -> ModelOutput:
+        return ModelOutput(self.scale * F.softplus(a + self.bias), z.sigmoid())

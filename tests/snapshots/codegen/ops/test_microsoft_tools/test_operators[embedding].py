@@ -11,6 +11,8 @@ Outputs:
     lengths: int32 [2]
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -58,6 +60,11 @@ class Dequantize(Quantizer):
         return dequantize(x, self.scale, self.zero_point)
 
 
+class ModelOutput(NamedTuple):
+    y: Tensor
+    lengths: Tensor
+
+
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -79,10 +86,8 @@ class Model(nn.Module):
         ], dtype=torch.uint8))  # fmt: skip
         self.dequantize3 = Dequantize(torch.uint8)
 
-    def forward(
-        self, ids: Tensor, kinds: Tensor, mask: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def forward(self, ids: Tensor, kinds: Tensor, mask: Tensor) -> ModelOutput:
         x = self.dequantize(self.constant[ids]) + self.dequantize2(self.constant2)
         x = x + self.dequantize3(self.constant3[kinds])
         x = F.layer_norm(x, (8,), weight=self.weight(), bias=self.weight2())
-        return x, (mask == 1).int().sum(dim=1, dtype=torch.int32)
+        return ModelOutput(x, (mask == 1).int().sum(dim=1, dtype=torch.int32))

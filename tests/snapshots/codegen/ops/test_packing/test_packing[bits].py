@@ -9,6 +9,8 @@ Outputs:
     y: uint8 [13, 13]
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -46,7 +48,12 @@ def unpack_codes(
     return codes.movedim(-1, dim).to(torch.uint8)
 
 
+class ModelOutput(NamedTuple):
+    packed: Tensor
+    y: Tensor
+
+
 class Model(nn.Module):
-    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor) -> ModelOutput:
         packed = pack_codes(x, torch.uint8, radix=8)
-        return packed, unpack_codes(packed, 13, radix=8)
+        return ModelOutput(packed, unpack_codes(packed, 13, radix=8))

@@ -10,11 +10,18 @@ Outputs:
     mask: bool [N, 50]
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
 
+class ModelOutput(NamedTuple):
+    y: Tensor
+    mask: Tensor
+
+
 class Model(nn.Module):
-    def forward(self, x: Tensor, on: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor, on: Tensor) -> ModelOutput:
         x, mask = torch.native_dropout(x, 0.25, on.item())
-        return x, mask
+        return ModelOutput(x, mask)

@@ -11,6 +11,7 @@ Outputs:
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -21,10 +22,16 @@ def reshape_copying_zeros(x: Tensor, shape: Sequence[int]) -> Tensor:
     return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])
 
 
+class ModelOutput(NamedTuple):
+    y: Tensor
+    width: Tensor
+
+
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.indices = nn.Buffer(torch.tensor([2]))
 
-    def forward(self, x: Tensor, n: Tensor) -> tuple[Tensor, Tensor]:
-        return reshape_copying_zeros(x, [x.shape[0], n.item(), 2]), self.indices.clone()
+    def forward(self, x: Tensor, n: Tensor) -> ModelOutput:
+        x = reshape_copying_zeros(x, [x.shape[0], n.item(), 2])
+        return ModelOutput(x, self.indices.clone())

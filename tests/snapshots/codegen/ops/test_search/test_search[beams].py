@@ -231,17 +231,22 @@ def hide_future(
     return bias.where(visible, torch.finfo(key.dtype).min)
 
 
+class ModelOutput(NamedTuple):
+    sequences: Tensor
+    scores: Tensor
+
+
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.weight = nn.Parameter(nn.init.normal_(torch.empty(12, 4), std=0.02))
-        self.weight2 = nn.Parameter(nn.init.normal_(torch.empty(32, 4), std=0.02))
+        self.table = nn.Parameter(nn.init.normal_(torch.empty(12, 4), std=0.02))
+        self.table2 = nn.Parameter(nn.init.normal_(torch.empty(32, 4), std=0.02))
         self.linear = nn.Linear(4, 12)
         self.linear2 = nn.Linear(4, 12, bias=False)
 
-    def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, ids: Tensor) -> ModelOutput:
         batch = ids.shape[0]
-        x = torch.zeros(2, batch, 2, 0, 2, dtype=self.weight.dtype, device=ids.device)
+        x = torch.zeros(2, batch, 2, 0, 2, dtype=self.table.dtype, device=ids.device)
         cache = [x]
         rules = [RepetitionPenalty(1.5)]
         search = BeamSearch(
@@ -254,7 +259,7 @@ class Model(nn.Module):
             rules=rules,
         )
         while not search.done:
-            x = self.weight[search.new_tokens] + self.weight2[search.position_ids]
+            x = self.table[search.new_tokens] + self.table2[search.position_ids]
             x, x2, x3 = self.linear(x).chunk(3, dim=-1)
             query = x.unflatten(-1, (2, 2)).transpose(1, 2)
             (past_0,) = search.cache
@@ -268,4 +273,4 @@ class Model(nn.Module):
             logits = self.linear2(x.transpose(1, 2).flatten(2).sin())
             search.step(logits, [torch.stack([key, value])])
         sequences, scores = search.results(2)
-        return sequences, scores
+        return ModelOutput(sequences, scores)

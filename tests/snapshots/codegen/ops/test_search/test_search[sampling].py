@@ -203,8 +203,8 @@ def hide_future(
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.weight = nn.Parameter(nn.init.normal_(torch.empty(12, 4), std=0.02))
-        self.weight2 = nn.Parameter(nn.init.normal_(torch.empty(32, 4), std=0.02))
+        self.table = nn.Parameter(nn.init.normal_(torch.empty(12, 4), std=0.02))
+        self.table2 = nn.Parameter(nn.init.normal_(torch.empty(32, 4), std=0.02))
         self.linear = nn.Linear(4, 12)
         self.linear2 = nn.Linear(4, 12, bias=False)
 
@@ -238,7 +238,7 @@ class Model(nn.Module):
             rules=rules,
         )
         while not search.done:
-            x = self.weight[search.new_tokens] + self.weight2[search.position_ids]
+            x = self.table[search.new_tokens] + self.table2[search.position_ids]
             x, x2, x3 = self.linear(x).chunk(3, dim=-1)
             query = x.unflatten(-1, (2, 2)).transpose(1, 2)
             (past_0,) = search.cache

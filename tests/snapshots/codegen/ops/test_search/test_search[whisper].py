@@ -273,10 +273,15 @@ class BeamSearch(Search):
         return torch.cat([scores, scores.new_zeros(room, *scores.shape[1:])])
 
 
+class ModelOutput(NamedTuple):
+    sequences: Tensor
+    scores: Tensor
+
+
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.weight = nn.Parameter(nn.init.normal_(torch.empty(16, 4), std=0.02))
+        self.table = nn.Parameter(nn.init.normal_(torch.empty(16, 4), std=0.02))
         self.bias = nn.Parameter(torch.zeros(4))
         self.bias2 = nn.Parameter(torch.zeros(4))
         self.bias3 = nn.Parameter(torch.zeros(4))
@@ -297,8 +302,8 @@ class Model(nn.Module):
         prompt: Tensor,
         processor: Tensor,
         temperature: Tensor,
-    ) -> tuple[Tensor, Tensor]:
-        x = self.weight[prompt]
+    ) -> ModelOutput:
+        x = self.table[prompt]
         query = (x + self.bias).unsqueeze(2).transpose(1, 2)
         key = (x + self.bias2).unsqueeze(2).transpose(1, 2)
         value = (x + self.bias3).unsqueeze(2).transpose(1, 2)
@@ -335,12 +340,12 @@ class Model(nn.Module):
         search.step(search.repeat(x), search.cache)
         past_key_cross_0, past_value_cross_0 = map(search.repeat, (key2, cos))
         while not search.done:
-            x = self.weight[search.new_tokens]
+            x = self.table[search.new_tokens]
             query = (x + self.bias4).unsqueeze(2).transpose(1, 2)
             y = (x + self.bias5).unsqueeze(2).transpose(1, 2)
-            x = (x + self.bias6).unsqueeze(2).transpose(1, 2)
             past_key_self_0, past_value_self_0 = search.cache
             key = torch.cat([past_key_self_0, y], dim=2)
+            x = (x + self.bias6).unsqueeze(2).transpose(1, 2)
             value = torch.cat([past_value_self_0, x], dim=2)
             x = F.scaled_dot_product_attention(query, key, value)
             x = x.transpose(1, 2).squeeze(2)
@@ -351,4 +356,4 @@ class Model(nn.Module):
             logits = self.linear(x + y.transpose(1, 2).squeeze(2))
             search.step(logits, [key, value])
         sequences, scores = search.results(count.item())
-        return sequences, scores
+        return ModelOutput(sequences, scores)

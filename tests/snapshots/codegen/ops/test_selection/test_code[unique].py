@@ -11,6 +11,8 @@ Outputs:
     counts: int64 [?]
 """
 
+from typing import NamedTuple
+
 from torch import Tensor, nn
 
 
@@ -28,7 +30,14 @@ def unique_slices(
     return x.movedim(dim, 0)[first].movedim(0, dim), first, inverse, counts
 
 
+class ModelOutput(NamedTuple):
+    y: Tensor
+    first: Tensor
+    inverse: Tensor
+    counts: Tensor
+
+
 class Model(nn.Module):
-    def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def forward(self, x: Tensor) -> ModelOutput:
         values, first, inverse, counts = unique_slices(x.reshape(-1), dim=0)
-        return values, first, inverse, counts
+        return ModelOutput(values, first, inverse, counts)

@@ -9,15 +9,22 @@ Outputs:
     none: float32 [2] or None
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
+
+
+class ModelOutput(NamedTuple):
+    y: Tensor
+    none: Tensor | None
 
 
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.ones(2))
+        self.constant = nn.Buffer(torch.tensor([1.0, 2.0]))
 
-    def forward(self, o: Tensor | None) -> tuple[Tensor, Tensor | None]:
-        x = torch.tensor(o is not None, device=self.weight.device)
-        return (o if x else self.weight).clone(), None
+    def forward(self, o: Tensor | None) -> ModelOutput:
+        x = torch.tensor(o is not None, device=self.constant.device)
+        return ModelOutput((o if x else self.constant).clone(), None)

@@ -18,6 +18,8 @@ Outputs:
     new_v2: float32 [2]
 """
 
+from typing import NamedTuple
+
 from torch import Tensor, nn
 
 
@@ -38,6 +40,13 @@ def adagrad_step(
     return x - rate * grad / (squares.sqrt() + epsilon), squares
 
 
+class ModelOutput(NamedTuple):
+    new_x1: Tensor
+    new_x2: Tensor
+    new_v1: Tensor
+    new_v2: Tensor
+
+
 class Model(nn.Module):
     def forward(
         self,
@@ -49,11 +58,11 @@ class Model(nn.Module):
         g2: Tensor,
         v1: Tensor,
         v2: Tensor,
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    ) -> ModelOutput:
         new_x1, new_v1 = adagrad_step(
             r, t, x1, g1, v1, norm_coefficient=0.01, decay_factor=0.1, epsilon=1e-06
         )
         new_x2, new_v2 = adagrad_step(
             r, t, x2, g2, v2, norm_coefficient=0.01, decay_factor=0.1, epsilon=1e-06
         )
-        return new_x1, new_x2, new_v1, new_v2
+        return ModelOutput(new_x1, new_x2, new_v1, new_v2)

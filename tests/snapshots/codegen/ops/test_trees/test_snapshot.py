@@ -9,6 +9,8 @@ Outputs:
     y: float32 [N, 3]
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -64,6 +66,11 @@ class TreeEnsemble(nn.Module):
         return best.masked_fill(best.isinf(), 0)  # no leaf had a value for the target
 
 
+class ModelOutput(NamedTuple):
+    label: Tensor
+    y: Tensor
+
+
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -72,6 +79,6 @@ class Model(nn.Module):
         )
         self.table = nn.Buffer(torch.tensor([3, 5, 9]))
 
-    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor) -> ModelOutput:
         x = self.trees(x)
-        return self.table[x.argmax(dim=1)], x
+        return ModelOutput(self.table[x.argmax(dim=1)], x)

@@ -51,12 +51,13 @@ def padding_bias(mask: Tensor, key: Tensor, fill: float = -10000.0) -> Tensor:
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.linear = nn.Linear(8, 24)
+        self.qkv_proj = nn.Linear(8, 24)
 
     def forward(self, x: Tensor, lengths: Tensor, bias: Tensor) -> Tensor:
         x, offsets, starts, _ = remove_padding(x, lengths)
         batch = x.shape[0]
-        x, x2, x3 = restore_padding(self.linear(x), offsets).chunk(3, dim=-1)
+        x = restore_padding(self.qkv_proj(x), offsets)
+        x, x2, x3 = x.chunk(3, dim=-1)
         query = x.reshape(3, 4, 2, 4).transpose(1, 2)
         key = x2.reshape(3, 4, 2, 4).transpose(1, 2)
         value = x3.reshape(3, 4, 2, 4).transpose(1, 2)
