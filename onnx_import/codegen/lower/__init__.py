@@ -8,7 +8,7 @@ from onnx_import.codegen.lower.recurrent_stacks import restore_recurrent_modules
 from onnx_import.codegen.lower.tied import look_up_beside_heads
 from onnx_import.codegen.lower.widen import widen
 from onnx_import.ir.core.graph import Graph
-from onnx_import.ir.passes.cleanup import layout
+from onnx_import.ir.passes.cleanup import layout, moves
 from onnx_import.ir.passes.cleanup.dead_code import remove_dead_code
 from onnx_import.ir.passes.pipeline import Pass, Sweep, run_passes
 from onnx_import.ir.passes.rewrite import Rewriter
@@ -16,7 +16,9 @@ from onnx_import.ir.passes.rewrite import Rewriter
 
 def stack_recurrent_layers(graph: Graph) -> None:
     if restore_recurrent_modules(graph):
-        Rewriter(graph).sweep(layout.RULES)  # joins the states that were cut apart
+        Rewriter(graph).sweep(
+            layout.RULES, moves.RULES
+        )  # joins the states that were cut apart
         remove_dead_code(graph)
 
 

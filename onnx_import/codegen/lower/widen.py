@@ -6,6 +6,8 @@ goes through float32. So emitters meet these types only in the nodes exempted he
 
 from __future__ import annotations
 
+from typing import Any
+
 from onnx_import.codegen.dtypes import UINT64_HELPERS, WIDE_UNSIGNED
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.core.dtypes import DType
@@ -69,12 +71,8 @@ class _Widening:
     def run(self, readers: dict[Value, list[Node | None]]) -> None:
         outputs = self.node.outputs
         results = [_stand_in(v) if _wider(v) else v for v in outputs]
-        dtypes = {
-            name: _WIDER.get(field, field)
-            for name, field in self.node.fields().items()
-            if isinstance(field, DType)
-        }
-        node = self.node.map_inputs(self._widened).replace(**dtypes)
+        node = self.node.map_inputs(self._widened)
+        node = node.replace(**{k: _wider_types(f) for k, f in node.fields().items()})
         self.nodes.append(node.attach(self.origin, results))
         for result, output in zip(results, outputs):
             if result is not output and output in readers:
@@ -101,6 +99,15 @@ class _Widening:
     def _add(self, node: Cast | Binary) -> Value:
         self.nodes.append(node.attach(self.origin, [Value(node.infer())]))
         return node.output
+
+
+def _wider_types(field: Any) -> Any:
+    """A node's field, with the result types that it declares widened too."""
+    if isinstance(field, DType):
+        return _WIDER.get(field, field)
+    if isinstance(field, TensorType):
+        return TensorType(_wider_types(field.dtype), field.shape)
+    return tuple(map(_wider_types, field)) if type(field) is tuple else field
 
 
 def _stand_in(output: Value) -> Value:

@@ -10,6 +10,7 @@ from onnx_import.codegen.python.expr import Expr, Literal, Name, binary, unless
 from onnx_import.codegen.python.statements import Assign
 from onnx_import.codegen.python.symbols import F, torch
 from onnx_import.ir.nodes.fused import (
+    ChannelShuffle,
     DotProductAttention,
     MaskedAssignment,
     MaskedSelection,
@@ -51,6 +52,11 @@ def roll(node: Roll, ctx: Context) -> Expr:
     if len(axes) == 1:
         return ctx.tensor(node.x).roll(shifts[0], dims=axes[0])
     return ctx.tensor(node.x).roll(shifts, dims=axes)
+
+
+@implements(ChannelShuffle)
+def channel_shuffle(node: ChannelShuffle, ctx: Context) -> Expr:
+    return F.channel_shuffle(ctx.tensor(node.x), groups=node.groups)
 
 
 @implements(Stack)

@@ -94,7 +94,8 @@ def float_layer(node: DynamicLayer, ctx: Context) -> Expr:
         # Zero is always within a dynamic range, so padding first changes nothing.
         x, window = pad_unevenly(x, form.window, ctx)
         form, hint = form.replace(window=window), "conv"
-        init = _conv_init(f"{kind}Conv", form, ctx, bias=has_bias)
+        name = "WholeBiasConv" if node.whole_bias else f"{kind}Conv"
+        init = _conv_init(name, form, ctx, bias=has_bias)
     else:
         hint, sizes = "linear", weights["weight"].data.shape[::-1]
         init = ctx.helper(f"{kind}Linear")(*sizes, bias=has_bias)

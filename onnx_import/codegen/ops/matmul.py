@@ -5,6 +5,8 @@ from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Attribute, Expr, unless
 from onnx_import.codegen.python.symbols import F, nn
 from onnx_import.codegen.state.members import Weight
+from onnx_import.ir.core.graph import Value
+from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.matmul import Linear, MatMul
 
 
@@ -12,8 +14,17 @@ from onnx_import.ir.nodes.matmul import Linear, MatMul
 def matmul(node: MatMul, ctx: Context) -> Expr:
     a, b = ctx.tensor(node.a), ctx.tensor(node.b)
     if ctx.precision.is_pinned(node):  # a buffer among them may have been narrowed
-        return a.float() @ b.float()
+        return _float32(node.a, a) @ _float32(node.b, b)
     return a @ b
+
+
+def _float32(value: Value, tensor: Expr) -> Expr:
+    """A cast among positions has already made float32, whatever the model's type."""
+    return (
+        tensor
+        if isinstance(value.producer, Cast) and value.producer.x.dtype.is_integer
+        else tensor.float()
+    )
 
 
 def _transposed(matrix: Expr) -> Expr:

@@ -100,6 +100,19 @@ class DynamicQuantizedConv(Int8Conv):
         return (y if self.bias is None else y + self.bias).movedim(-1, 1).to(x.dtype)
 
 
+class WholeBiasConv(Int8Conv):
+    """Rounds its input to 8 bits on every call, and its bias down to the sums' steps."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        steps, scale = dynamic_steps(x)
+        scale = scale * self.weight_scale
+        assert self.bias is not None
+        bias = self.bias / scale
+        bias = bias.floor() + (bias - bias.detach())  # with the gradient of no rounding
+        y = convolve(steps, self.weight_steps(), **self.settings).movedim(1, -1)
+        return ((y + bias) * scale).movedim(-1, 1).to(x.dtype)
+
+
 class StaticInt8Layer(Int8Layer):
     """Integers in and out. `wide` is for sums beyond 2**24, where float32 would round."""
 

@@ -148,3 +148,15 @@ def gate_activation(
         "thresholdedrelu": lambda x: F.threshold(x, alpha, 0),
     }
     return functions[name]
+
+
+class OneBiasLSTMCell(nn.LSTMCell):
+    """An LSTM cell whose second bias stays 0, as in Keras."""
+
+    def __init__(
+        self, inputs: int, size: int, dtype: torch.dtype | None = None
+    ) -> None:
+        super().__init__(inputs, size, dtype=dtype)
+        del self.bias_hh
+        zeros = torch.zeros_like(self.bias_ih)
+        self.register_buffer("bias_hh", zeros, persistent=False)

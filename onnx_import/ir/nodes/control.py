@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple, Self
 
@@ -12,8 +12,9 @@ from onnx_import.errors import InvalidModelError, OnnxImportError, UnsupportedEr
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Graph, Node, Value, constant
 from onnx_import.ir.core.shapes import most_certain
-from onnx_import.ir.core.sizes import Dim, Size, Symbol, is_nonnegative
+from onnx_import.ir.core.sizes import Dim, Size, Symbol, formula, is_nonnegative
 from onnx_import.ir.core.types import OptionalType, TensorType, Type, tensor_type
+from onnx_import.ir.nodes.shared.counters import as_counted, is_successor, step_limit
 from onnx_import.ir.nodes.shared.type_joins import (
     as_loose_as,
     merge,
@@ -151,8 +152,13 @@ def loop(raw: RawNode) -> list[Value]:
     step = constant(_as_declared(Size.of(counter), proto.input[0]))
     running = constant(_as_declared(True, proto.input[1]), DType.BOOL)
     fixed = _passed_through(proto, len(initial))
-    body, states = _settle(raw, initial, before=[step, running], fixed=fixed)
-    del body.inputs[:2]
+    body, states = _loop_body(raw, initial, [step, running], fixed, counter)
+    found = step_limit(condition, body.outputs[0], counter)
+    if found is not None and (not count or count.dims):
+        count = constant(
+            formula("min", found, count.dims[0]) if count and count.dims else found
+        )
+        condition, body.outputs[0] = None, constant(True, DType.BOOL)
     never_stops = bool(_single(body.outputs[0], DType.BOOL).scalar)
 
     limit = count.dims[0] if count and count.dims else None
@@ -183,6 +189,36 @@ def loop(raw: RawNode) -> list[Value]:
     return [next(results) if own else initial[k] for k, own in enumerate(kept)]
 
 
+def _loop_body(
+    raw: RawNode,
+    initial: Sequence[Value],
+    before: Sequence[Value],
+    fixed: Collection[int],
+    counter: Symbol,
+) -> tuple[Graph, list[Type]]:
+    """Each integer state is taken for a size that counts the steps, until it proves none."""
+    proto = raw.graph_proto("body")
+    uncounted = raw.owner.uncounted_states.setdefault(id(proto), (proto, set(fixed)))[1]
+    while True:
+        counted = {
+            k: state
+            for k, value in enumerate(initial)
+            if k not in uncounted and (state := as_counted(value, counter))
+        }
+        given = {k: initial[k] for k in fixed} | counted
+        body, states = _settle(raw, initial, before=before, given=given)
+        wrong = {
+            k for k, v in counted.items() if not is_successor(body.outputs[1 + k], v)
+        }
+        if not wrong:
+            break
+        uncounted |= wrong
+    del body.inputs[: len(before)]
+    for k in counted:
+        body.inputs[k] = Value(states[k])
+    return body, states
+
+
 def _passed_through(body: onnx.GraphProto, count: int) -> set[int]:
     """The states that never change. TensorFlow hands weights to a loop this way."""
     sources: dict[str, str] = {}
@@ -204,11 +240,11 @@ def _settle(
     *,
     before: Sequence[Value] = (),
     after: Sequence[Type] = (),
-    fixed: Collection[int] = (),
+    given: Mapping[int, Value] | None = None,
 ) -> tuple[Graph, list[Type]]:
     """Build the body for state types that hold at every step; give the final types too.
 
-    `before` and `after` are its other inputs. It gets the `fixed` states themselves.
+    `before` and `after` are its other inputs. `given` has the states that are known values.
     """
     proto = raw.graph_proto("body")
     types = [value.type for value in initial]
@@ -217,7 +253,7 @@ def _settle(
     if seen := raw.owner.state_types.get(id(proto)):
         types = [as_loose_as(*pair) for pair in zip(types, seen[1])]
     while True:
-        states = [initial[k] if k in fixed else type for k, type in enumerate(types)]
+        states = [(given or {}).get(k, type) for k, type in enumerate(types)]
         body = raw.subgraph("body", [*before, *states, *after])
         carried = body.outputs[1:] if raw.op_type == "Loop" else body.outputs
         results = [value.type for value in carried[: len(types)]]

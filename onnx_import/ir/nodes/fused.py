@@ -42,6 +42,16 @@ class Roll(Node):
         return TensorType(self.x.dtype, self.x.shape)
 
 
+class ChannelShuffle(Node):
+    """Splits axis 1 into `groups` runs, and takes a channel from each in turn."""
+
+    x: Value
+    groups: int
+
+    def infer(self) -> TensorType:
+        return TensorType(self.x.dtype, self.x.shape)
+
+
 class Stack(Node):
     """Joins tensors of one shape along a new axis."""
 

@@ -86,6 +86,8 @@ class QuantizedLayer(Node):
 class DynamicLayer(QuantizedLayer):
     """Floats in and out: the input is quantized by its own range."""
 
+    whole_bias: bool = False  # rounded down to a multiple of the sums' scale
+
     def infer(self) -> TensorType:
         sums = self.form.replace(x=self.x).infer()
         assert isinstance(sums, TensorType)

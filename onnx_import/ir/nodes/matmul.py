@@ -43,14 +43,20 @@ class Linear(Node):
     bias: Value | None = None
     transposed: bool = False  # the weight is [out, in]
 
+    @property
+    def inputs_size(self) -> Dim:
+        return self.weight.dim(1 if self.transposed else 0)
+
+    @property
+    def outputs_size(self) -> Dim:
+        return self.weight.dim(0 if self.transposed else 1)
+
     def infer(self) -> TensorType:
         x, weight = require_rank(self.x, 1), self.weight
         if x.shape is None:
             return TensorType(x.dtype)
-        _check_inner(x, weight, x.shape[-1], weight.dim(int(self.transposed)))
-        return TensorType(
-            x.dtype, (*x.shape[:-1], weight.dim(int(not self.transposed)))
-        )
+        _check_inner(x, weight, x.shape[-1], self.inputs_size)
+        return TensorType(x.dtype, (*x.shape[:-1], self.outputs_size))
 
 
 def _is_weight_matrix(value: Value) -> bool:

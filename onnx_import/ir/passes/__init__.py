@@ -8,6 +8,8 @@ from onnx_import.ir.passes.cleanup import (
     duplicates,
     identities,
     layout,
+    leftovers,
+    moves,
     weights,
 )
 from onnx_import.ir.passes.cleanup.dead_code import remove_dead_code
@@ -17,11 +19,14 @@ from onnx_import.ir.passes.dequantize import codes_as_floats, layers_as_floats
 from onnx_import.ir.passes.fuse import (
     activations,
     attention,
+    cells,
     grids,
+    images,
     integers,
     layers,
     norms,
     numbers,
+    products,
     quantized,
 )
 from onnx_import.ir.passes.pipeline import Pass, Sweep, run_passes
@@ -45,13 +50,32 @@ FUSION: tuple[Pass, ...] = (
     Sweep(
         "identities", [quantized.RULES, identities.RULES, weights.RULES, channels.RULES]
     ),
-    # Norms before layers, which give the new norm its weights.
+    # Norms before layers, which give the new norm its weights. Moves last, since the
+    # others match the chains that it would shorten.
     Sweep(
         "formulas",
-        [activations.RULES, norms.RULES, layers.RULES, attention.RULES, grids.RULES],
+        [
+            *(
+                activations.RULES,
+                norms.RULES,
+                products.RULES,
+                layers.RULES,
+                images.RULES,
+            ),
+            *(attention.RULES, cells.RULES, grids.RULES, moves.RULES),
+        ],
     ),
     # After the formulas, since shortening and sharing blur the spellings that they know.
-    Sweep("chains", [integers.RULES, numbers.RULES, layout.RULES, duplicates.RULES]),
+    Sweep(
+        "chains",
+        [
+            integers.RULES,
+            numbers.RULES,
+            layout.RULES,
+            leftovers.RULES,
+            duplicates.RULES,
+        ],
+    ),
     # Last, since sweeps leave the nodes that they replace.
     remove_dead_code,
 )

@@ -206,9 +206,12 @@ class Match:
 
 
 def fuses(
-    rules: Rules, pattern: Pattern
+    rules: Rules, pattern: Pattern, also_gives: str = ""
 ) -> Callable[[Callable[[Match, Rewriter], Replacement]], Any]:
-    """Register `function(match, rewriter)` for float formulas that fit `pattern`."""
+    """Register `function(match, rewriter)` for float formulas that fit `pattern`.
+
+    Others may read only its result, and the value that is named `also_gives`.
+    """
 
     def register(function: Callable[[Match, Rewriter], Replacement]) -> Any:
         @rules.on(*pattern.kinds())
@@ -220,7 +223,9 @@ def fuses(
             for found in pattern.match(root.output, {}):
                 parts = [key for key in found if isinstance(key, Node)]
                 try:
-                    _require_closed(parts, root, rewriter)
+                    _require_closed(
+                        parts, [root.output, found.get(also_gives)], rewriter
+                    )
                     rewriter.origin = root.origin
                     rewriter.absorb(parts)
                     if (result := function(Match(parts, found), rewriter)) is not None:
@@ -236,11 +241,13 @@ def fuses(
     return register
 
 
-def _require_closed(parts: list[Node], root: Node, rewriter: Rewriter) -> None:
+def _require_closed(
+    parts: list[Node], results: list[Value | None], rewriter: Rewriter
+) -> None:
     """Nothing else may read the values inside a match."""
     inside = Counter(value for part in parts for value in part.inputs)
-    for output in (o for part in parts if part is not root for o in part.outputs):
+    for output in (o for part in parts for o in part.outputs if o is not results[0]):
         if not rewriter.producer(output):
             raise Declined(f"{output!r} comes from an outer graph")
-        if rewriter.reads[output] != inside[output]:
+        if rewriter.reads[output] != inside[output] and output not in results:
             raise Declined(f"{output!r} is also read outside the formula")

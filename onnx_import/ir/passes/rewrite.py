@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from onnx_import.errors import InvalidModelError, OnnxImportError, bug_in
 from onnx_import.ir.core.graph import Graph, Node, Value
 from onnx_import.ir.core.origin import Origin, Scope, common_scope
-from onnx_import.ir.core.types import TensorType
+from onnx_import.ir.core.types import TensorType, Type
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.unary import Unary
 
@@ -67,6 +67,7 @@ class Rewriter:
         self._dead: set[Node] = set()
         self._nodes: dict[Node, None] = {}  # of the current graph, in order
         self._steps: list[Node] = []
+        self._others: dict[Value, Value] = {}  # what the current rule also replaces
         self.origin = Origin("")  # for what the current rule makes
         self.seen: dict[object, Any] = {}  # for rules that look back at earlier ones
 
@@ -89,6 +90,15 @@ class Rewriter:
         node = self.private(value)
         return node if node and node.origin.scope == self.origin.scope else None
 
+    @functools.cached_property
+    def _readers(self) -> dict[Value, list[Node | None]]:
+        return self.graph.readers()
+
+    def only_reader(self, value: Value) -> Node | None:
+        """A look ahead that may be out of date: it can guide a rule, but proves nothing."""
+        readers = self._readers.get(value, [])
+        return readers[0] if len(readers) == 1 else None
+
     def absorb(self, parts: Iterable[Node]) -> None:
         """Move the replacement to the scope that it has in common with `parts`."""
         scopes: list[Scope] = [part.origin.scope for part in parts]
@@ -104,11 +114,27 @@ class Rewriter:
         self._steps.append(node.attach(self.origin, [Value(found)]))
         return node.output
 
+    def add_outputs(self, node: Node, types: Sequence[Type]) -> Sequence[Value]:
+        """Add a step with several outputs."""
+        self._steps.append(node.attach(self.origin, [Value(type) for type in types]))
+        return node.outputs
+
+    def also_replace(self, old: Value, new: Value) -> None:
+        """Let `new` stand for a value that the replaced formula reads once, and gives too."""
+        since = itertools.takewhile(
+            lambda n: n is not old.producer, reversed(self._nodes)
+        )
+        passed = Graph([], [node for node in since if node not in self._dead], [])
+        if len(passed.readers().get(old, ())) > 1:
+            raise Declined(f"{old!r} is read before the formula ends")
+        self._others[old] = new
+
     # The sweep
 
     def sweep(self, *groups: Rules) -> None:
         self._rules, self._by_kind = list(itertools.chain(*groups)), {}
         self._sweep(self.graph)
+        self._aliases.clear()  # every live reader has the new value by now
 
     def _sweep(self, graph: Graph) -> None:
         outer, self._nodes = self._nodes, {}
@@ -147,7 +173,7 @@ class Rewriter:
         if node in self._dead:
             return ()
         for rule in self._rules_for(node):
-            self.origin, self._steps = node.origin, []
+            self.origin, self._steps, self._others = node.origin, [], {}
             if (result := self._try(rule, node)) is not None:
                 _log.debug("%s replaced %s", rule.name, node.origin)
                 return self._replace(node, result)
@@ -174,14 +200,22 @@ class Rewriter:
         if isinstance(result, Node):
             steps.append(result.attach(self.origin, node.outputs))
         else:
-            self._aliases[node.output] = result
-            self.reads[result] += self.reads.pop(node.output, 0)
+            self._alias(node.output, result)
+        for old, new in self._others.items():
+            self._alias(old, new)
         self.reads.update(value for step in steps for value in step.inputs)
         self._release(node)
+        for old in self._others:
+            assert old.producer is not None
+            self._release(old.producer)
         for step in steps[: -1 if isinstance(result, Node) else None]:
             if not self.reads[step.output] and step not in self._dead:
                 self._release(step)
         return steps if isinstance(result, Node) else [*steps, node]
+
+    def _alias(self, old: Value, new: Value) -> None:
+        self._aliases[old] = new
+        self.reads[new] += self.reads.pop(old, 0)
 
     def _release(self, node: Node) -> None:
         """Forget the reads of a replaced node, and of all that only it kept alive."""

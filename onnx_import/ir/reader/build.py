@@ -117,8 +117,9 @@ class GraphBuilder:
         self.protos: Sequence[onnx.NodeProto] = ()  # of the graph in hand
         self.position = 0  # of the node in hand among them
         self.is_trial = False
-        # By the id of a loop's body, which the entry keeps alive.
+        # By the id of a loop's body, which each entry keeps alive.
         self.state_types: dict[int, tuple[onnx.GraphProto, list[Type]]] = {}
+        self.uncounted_states: dict[int, tuple[onnx.GraphProto, set[int]]] = {}
 
     def _child(self, **changes: Any) -> GraphBuilder:
         child = copy.copy(self)

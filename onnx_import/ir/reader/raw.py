@@ -57,6 +57,7 @@ class Owner(Protocol):
     provenance: Provenance
     may_not_run: bool
     state_types: dict[int, tuple[onnx.GraphProto, list[Type]]]
+    uncounted_states: dict[int, tuple[onnx.GraphProto, set[int]]]
 
     def add(self, node: Node, origin: Origin) -> Sequence[Value]: ...
     def call(

@@ -277,3 +277,32 @@ def test_nested_loops_are_not_built_exponentially_often(monkeypatch):
     assert len(builds) < depth**2
     result = module(torch.tensor(1), torch.ones(1))
     np.testing.assert_array_equal(result, np.ones(depth + 2))
+
+
+def counting(name, start=0, step=1, first="Less(start, n)", outputs="y"):
+    """A while loop as TensorFlow writes it, over the rows of x."""
+    text = f"""(float[N,3] x) => ({outputs}) <int64 start = {{{start}}}, int64 step = {{{step}}},
+        int64 zero = {{0}}, float[3] sum = {{0, 0, 0}}> {{
+        shape = Shape(x) n = Gather(shape, zero) go = {first}
+        last, y = Loop("", go, start, sum) <body = b (int64 i, bool on, int64 t, float[3] a)
+                => (again, next, total) {{
+            row = Gather(x, t) total = Add(a, row) next = Add(t, step) again = Less(next, n)
+        }}>
+    }}"""
+    return Case(name, text, sizes=[{"N": 1}, {"N": 2}, {"N": 5}])
+
+
+@pytest.mark.parametrize(
+    "case, loop",
+    [
+        (counting("from_zero"), "in range(x.shape[0])"),
+        (counting("from_two", start=2), "in range(x.shape[0] - 2)"),
+        (counting("count_is_a_result", outputs="y, last"), "in range(x.shape[0])"),
+        (counting("in_twos", step=2), "while"),
+        (counting("another_first_test", first="Less(step, n)"), "itertools.count"),
+    ],
+    ids=lambda item: getattr(item, "name", ""),
+)
+def test_a_state_that_counts_the_steps_is_a_python_int(case, loop):
+    assert loop in source_of(case.proto())
+    check(case)

@@ -28,6 +28,18 @@ PRODUCT = "t = Transpose<perm=[1,0]>(d) y = MatMul(x, t)"
         ),
         "PackedLinear",
     ),
+    (
+        formula(
+            "whole_bias",
+            """q, xs, xz = DynamicQuantizeLinear(x) s = Mul(xs, ws)
+            c = ConvInteger(q, w, xz) d = Div(b, s) f = Floor(d) i = Cast<to=6>(f)
+            r = Reshape(i, shape) a = Add(c, r) t = Cast<to=1>(a) y = Mul(t, s)""",
+            "float[N,2,4,4] x",
+            constants={"ws": 0.01, "shape": [1, -1, 1, 1]},
+            weights={"w": codes("uint8", 9, 2, 2, 2), "b": (9,)},
+        ),
+        "DynamicLayer",
+    ),
 )
 def test_layers(case, expected):
     assert_leaves(case, expected)

@@ -103,11 +103,15 @@ def implicit_broadcast(node: Binary, rewriter: Rewriter) -> Replacement:
 
 
 @RULES.on(Cast)
-def cast_there_and_back(node: Cast, rewriter: Rewriter) -> Replacement:
+def cast_of_exact_cast(node: Cast, rewriter: Rewriter) -> Replacement:
     inner = rewriter.local(node.x)
-    if isinstance(inner, Cast) and inner.x.dtype is node.to:
-        if inner.to in _HELD_EXACTLY.get(node.to, ()):
-            return inner.x
+    if isinstance(inner, Cast) and node.to in (
+        *_HELD_EXACTLY,
+        DType.INT64,
+        DType.FLOAT64,
+    ):
+        if inner.to in _HELD_EXACTLY.get(inner.x.dtype, ()):
+            return node.replace(x=inner.x)
     return None
 
 

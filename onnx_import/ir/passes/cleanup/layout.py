@@ -10,12 +10,10 @@ from onnx_import.ir.nodes.reshape import (
     Rearrangement,
     Reshape,
     Squeeze,
-    Transpose,
     Unsqueeze,
 )
 from onnx_import.ir.nodes.slicing import Concat, Cut, Gather, Slice
 from onnx_import.ir.passes.cleanup.views import (
-    composed,
     new_symbols,
     target_of,
     without_reshape,
@@ -47,30 +45,6 @@ def reshape_chain(node: Rearrangement, rewriter: Rewriter) -> Replacement:
     if isinstance(node, Reshape) or node.output.static_shape is not None:
         return Reshape(x=inner.x, shape=constant(target), zero_copies=False)
     return None
-
-
-@RULES.on(Transpose)
-def transpose_chain(node: Transpose, rewriter: Rewriter) -> Replacement:
-    inner = rewriter.local(node.x)
-    if isinstance(inner, Transpose) and inner.perm and node.perm:
-        return composed(inner, node.perm)
-    return None
-
-
-@RULES.on(Squeeze)
-def axis_carried_through_transpose(node: Squeeze, rewriter: Rewriter) -> Replacement:
-    """An axis is added, moved and dropped again, as in nn.MultiheadAttention."""
-    move, axes = rewriter.local(node.x), node.axes and node.axes.ints
-    if not isinstance(move, Transpose) or not move.perm or not axes:
-        return None
-    inner = rewriter.local(move.x)
-    if not isinstance(inner, Unsqueeze) or inner.x.rank is None:
-        return None
-    dropped = {move.perm[axis] for axis in axes}
-    if dropped != {move.x.axis(axis) for axis in inner.axes.ints or ()}:
-        return None
-    kept = [axis for axis in move.perm if axis not in dropped]
-    return Transpose(x=inner.x, perm=tuple(map(sorted(kept).index, kept)))
 
 
 @RULES.on(Squeeze)

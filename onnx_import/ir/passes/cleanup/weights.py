@@ -5,6 +5,7 @@ from __future__ import annotations
 from onnx_import.ir.analysis.tables import is_written_by_hand
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.graph import Role, Value
+from onnx_import.ir.core.weight_names import is_checkpoint_key
 from onnx_import.ir.nodes.matmul import Linear, MatMul
 from onnx_import.ir.nodes.reshape import (
     Rearrangement,
@@ -45,6 +46,11 @@ def _may_be_trained(value: Value) -> bool:
         is_vector = bool(data.lineages and data.lineages[0].source.shape)
         return is_vector and data.dtype.is_trainable and not is_written_by_hand(data)
     return value.role in (Role.PARAMETER, Role.UNKNOWN)
+
+
+def has_checkpoint_key(weight: Value) -> bool:
+    """Whether a layer that stored it under another key would break the user's checkpoint."""
+    return weight.role is Role.PARAMETER and is_checkpoint_key(weight.name)
 
 
 def as_weight(value: Value, shape: tuple[int, ...], rewriter: Rewriter) -> Value | None:

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import Any
 
 from onnx_import.ir.core.graph import Node, Role, Value, constant
-from onnx_import.ir.core.sizes import symbols
+from onnx_import.ir.core.sizes import Dim, symbols
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
 from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.nodes.norm import GroupNorm, LayerNorm, TrailingNorm
 from onnx_import.ir.nodes.padding import Pad
 from onnx_import.ir.nodes.reshape import Rearrangement, Reshape, Squeeze, Transpose
-from onnx_import.ir.passes.cleanup.views import new_symbols, reshaped, target_of
-from onnx_import.ir.passes.cleanup.weights import as_weight
+from onnx_import.ir.passes.cleanup.views import (
+    new_symbols,
+    reshaped,
+    target_of,
+    without_reshape,
+)
+from onnx_import.ir.passes.cleanup.weights import as_weight, has_checkpoint_key
 from onnx_import.ir.passes.pattern import operand_orders
 from onnx_import.ir.passes.rewrite import Declined, Replacement, Rewriter, Rules
 
@@ -53,7 +59,7 @@ def layer_weight(node: Binary, rewriter: Rewriter) -> Replacement:
             if len(axes) > 1 or layer.output.rank is None:
                 continue
             axes = [moved.perm.index(axes[0])]
-        if weight := _weight_along(operand, result, axes, layer, rewriter):
+        if weight := weight_along(operand, result, axes, layer, rewriter):
             fused = layer.replace(**{slot[0]: weight})
             if moved is None or moved is layer:
                 return fused
@@ -61,7 +67,7 @@ def layer_weight(node: Binary, rewriter: Rewriter) -> Replacement:
     return None
 
 
-def _weight_along(
+def weight_along(
     operand: Value, result: Value, axes: list[int], layer: Node, rewriter: Rewriter
 ) -> Value | None:
     """A weight with one element for each position of `result` on these axes."""
@@ -71,13 +77,30 @@ def _weight_along(
     if result.shape is None:
         if not isinstance(layer, Linear):
             return None
-        outputs = layer.weight.dim(0 if layer.transposed else 1)
-        return as_weight(operand, shape, rewriter) if shape == (outputs,) else None
+        is_bias = shape == (layer.outputs_size,)
+        return as_weight(operand, shape, rewriter) if is_bias else None
     aligned = (1,) * (len(result.shape) - len(shape)) + shape
     wanted = tuple(dim if i in axes else 1 for i, dim in enumerate(result.shape))
     if aligned != wanted:
         return None
     return as_weight(operand, tuple(aligned[axis] for axis in axes), rewriter)
+
+
+@RULES.on("Add")
+def bias_of_heads(node: Binary, rewriter: Rewriter) -> Replacement:
+    """Keras adds a projection's bias after it has split the heads."""
+    for result, operand in operand_orders(node):
+        split, shape = rewriter.local(result), operand.static_shape
+        if not isinstance(split, Reshape) or not shape or len(shape) < 2:
+            continue
+        layer, size = rewriter.local(split.x), math.prod(shape)
+        if not isinstance(layer, Linear) or layer.bias or layer.outputs_size != size:
+            continue
+        if (result.shape or ())[-len(shape) :] != shape or has_checkpoint_key(operand):
+            continue
+        if bias := as_weight(operand, (size,), rewriter):
+            return split.replace(x=rewriter.add(layer.replace(bias=bias)))
+    return None
 
 
 @RULES.on(Reshape)
@@ -86,19 +109,62 @@ def linear_between_reshapes(node: Reshape, rewriter: Rewriter) -> Replacement:
     layer = rewriter.private(node.x)
     if not isinstance(layer, Linear) or layer.x.rank != 2:
         return None
-    flat, target = rewriter.private(layer.x), target_of(node)
+    flat, target = rewriter.producer(layer.x), target_of(node)
     if not isinstance(flat, Rearrangement) or not target:
         return None
-    if node.output.dim(-1) != layer.output.dim(-1):
-        return None
-    if not new_symbols(flat).isdisjoint(symbols(target)):
+    count = _leading_axes(node.output, layer.outputs_size)
+    if count is None or not new_symbols(flat).isdisjoint(symbols(target)):
         return None
     # Flattening at the end of one block and in the next would make them differ.
     if flat.origin.scope != node.origin.scope:
         raise Declined("the two reshapes are in different modules")
     rewriter.origin = layer.origin
-    inputs = layer.weight.dim(1 if layer.transposed else 0)
-    return layer.replace(x=reshaped(flat.x, [*target[:-1], inputs], rewriter))
+    x = _unflattened(
+        flat, (*(node.output.shape or ())[:count], layer.inputs_size), rewriter
+    )
+    if x is None and rewriter.reads[layer.x] > 1:
+        return None
+    x = x or reshaped(flat.x, [*target[:count], layer.inputs_size], rewriter)
+    if count == len(target) - 1:
+        return layer.replace(x=x)
+    product = rewriter.add(layer.replace(x=x))
+    rewriter.origin = node.origin
+    return without_reshape(product, target) or node.replace(x=product)
+
+
+def _leading_axes(result: Value, features: Dim) -> int | None:
+    """How many axes of `result` come before those that hold a layer's outputs."""
+    shape = result.shape or ()
+    if shape[-1:] == (features,):
+        return len(shape) - 1
+    counts = range(
+        len(shape) - 1, 1, -1
+    )  # with one, the input is already as it should be
+    return next((n for n in counts if math.prod(shape[n:]) == features), None)
+
+
+def _unflattened(
+    flat: Node | None, shape: tuple[Dim, ...], rewriter: Rewriter
+) -> Value | None:
+    """The tensor of this shape that `flat` is made from."""
+    while isinstance(flat, Rearrangement):
+        if flat.x.shape == shape:
+            return flat.x
+        flat = rewriter.producer(flat.x)
+    return None
+
+
+def spatial_pads(pad: Pad, rank: int) -> tuple[list[int], list[int]]:
+    """The pads before and after each of `rank` spatial axes."""
+    amounts = pad.amounts() if pad.x.rank is not None else None
+    if not amounts or min(amounts) < 2:
+        raise Declined("the padding is not known to be on spatial axes only")
+    before, after = [0] * rank, [0] * rank
+    for axis, (start, end) in amounts.items():
+        if not (isinstance(start, int) and isinstance(end, int)) or min(start, end) < 0:
+            raise Declined("the padding depends on a size, or crops")
+        before[axis - 2], after[axis - 2] = start, end
+    return before, after
 
 
 @RULES.on(Conv)
@@ -106,17 +172,11 @@ def conv_padding(node: Conv, rewriter: Rewriter) -> Replacement:
     pad, window = rewriter.private(node.x), node.window
     if not isinstance(pad, Pad) or pad.mode != "constant" or window.same:
         return None
-    amounts = pad.amounts() if pad.x.rank is not None else None
-    if not amounts or min(amounts) < 2:
-        raise Declined("the padding is not known to be on spatial axes only")
     if pad.fill and (pad.fill.known is None or pad.fill.scalar != 0):
         raise Declined("the padding is not zeros")
-    before, after = list(window.before), list(window.after)
-    for axis, (start, end) in amounts.items():
-        if not (isinstance(start, int) and isinstance(end, int)) or min(start, end) < 0:
-            raise Declined("the padding depends on a size, or crops")
-        before[axis - 2] += start
-        after[axis - 2] += end
+    before, after = spatial_pads(pad, window.rank)
+    before = [a + b for a, b in zip(before, window.before)]
+    after = [a + b for a, b in zip(after, window.after)]
     return node.replace(x=pad.x, window=window.with_pads(before, after))
 
 

@@ -17,6 +17,7 @@ from onnx_import.ir.nodes.norm import (
     RMSNorm,
     TrailingNorm,
 )
+from onnx_import.ir.nodes.pooling import GlobalAveragePool
 from onnx_import.ir.nodes.reduce import Reduce
 from onnx_import.ir.nodes.reshape import Reshape, Transpose, Unsqueeze
 from onnx_import.ir.passes.cleanup.identities import restores_axes
@@ -30,7 +31,8 @@ x, scale, bias = Var("x"), Var("scale"), Var("bias")
 
 
 def _mean(of: Pattern, keepdims: bool = True) -> Pattern:
-    return op(Reduce, of, op="Mean", keepdims=keepdims)
+    mean = op(Reduce, of, op="Mean", keepdims=keepdims)
+    return mean | op(GlobalAveragePool, of) if keepdims else mean
 
 
 def _square(of: Pattern) -> Pattern:
@@ -76,7 +78,11 @@ def _common_axes(match: Match) -> tuple[int, ...] | None:
     restorers = [part for part in match.parts if isinstance(part, Unsqueeze)]
     if not all(restores_axes(part, reductions[0]) for part in restorers):
         return None
-    axes, *others = {part.reduced_axes() for part in reductions}
+    found = {part.reduced_axes() for part in reductions}
+    for pool in (part for part in match.parts if isinstance(part, GlobalAveragePool)):
+        # tf2onnx writes the mean over the last of three axes so.
+        found.add((2,) if pool.x.rank == 3 else None)
+    axes, *others = found
     return None if others else axes
 
 
@@ -116,8 +122,8 @@ def norm_between_casts(node: Cast, rewriter: Rewriter) -> Replacement:
     return norm.replace(x=widened.x) if is_half and widened.x.dtype is node.to else None
 
 
-def _is_placeholder(parameter: Value, number: float) -> bool:
-    """Whether an InstanceNorm's parameter is only there because ONNX requires one."""
+def is_placeholder(parameter: Value, number: float) -> bool:
+    """Whether a norm's parameter is only there because ONNX requires one."""
     if parameter.role is Role.UNKNOWN and parameter.array is not None:
         return bool((parameter.array == number).all())
     return fill_of(parameter) == number
@@ -140,7 +146,7 @@ def group_norm(match: Match, rewriter: Rewriter) -> Replacement:
         raise Declined("a group may hold a single element, which PyTorch refuses")
     if match.result.producer.shape.dims != list(shape):
         raise Declined("the second Reshape does not restore the shape")
-    if not (_is_placeholder(norm.scale, 1) and _is_placeholder(norm.bias, 0)):
+    if not (is_placeholder(norm.scale, 1) and is_placeholder(norm.bias, 0)):
         raise Declined("the groups have weights of their own")
     return GroupNorm(x=match.x, groups=groups, epsilon=norm.epsilon)
 
@@ -154,7 +160,7 @@ def one_group_per_channel(node: Binary, rewriter: Rewriter) -> Replacement:
     channels = norm.x.dim(1)
     if norm.x.rank != 3 or node.b.shape != (channels, 1) or isinstance(channels, Size):
         return None
-    if not (_is_placeholder(norm.scale, 1) and _is_placeholder(norm.bias, 0)):
+    if not (is_placeholder(norm.scale, 1) and is_placeholder(norm.bias, 0)):
         return None
     grouped = GroupNorm(x=norm.x, groups=channels, epsilon=norm.epsilon)
     return node.replace(a=rewriter.add(grouped))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from onnx_import.ir.core.dtypes import DType
-from onnx_import.ir.core.graph import Role, Value
+from onnx_import.ir.core.graph import Node, Role, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.bnb4 import Bnb4Linear
 from onnx_import.ir.nodes.cast import Cast
@@ -29,6 +29,7 @@ from onnx_import.ir.nodes.quantize import (
 from onnx_import.ir.nodes.reshape import Rearrangement, Transpose
 from onnx_import.ir.nodes.shared.stored import are_equal_constants, is_single
 from onnx_import.ir.nodes.slicing import Gather
+from onnx_import.ir.passes.pattern import Var, op, operand_orders
 from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules
 
 RULES = Rules()
@@ -40,6 +41,7 @@ def dynamic_layer(node: Binary, rewriter: Rewriter) -> Replacement:
     for sums, factor in ((node.a, node.b), (node.b, node.a)):
         cast = rewriter.private(sums)
         form = rewriter.private(cast.x) if isinstance(cast, Cast) else None
+        form, bias = _without_whole_bias(form, factor, rewriter)
         if not isinstance(form, IntegerProduct):
             continue
         source, scales = form.x.producer, factor.producer
@@ -56,8 +58,37 @@ def dynamic_layer(node: Binary, rewriter: Rewriter) -> Replacement:
             and (is_single(weight_scale) or not isinstance(form, IntegerConv))
         ):
             rewriter.absorb([form])
-            return DynamicLayer(x=source.x, form=form, weight_scale=weight_scale)
+            return DynamicLayer(
+                x=source.x,
+                form=form,
+                weight_scale=weight_scale,
+                bias=bias,
+                whole_bias=bias is not None,
+            )
     return None
+
+
+_steps = op(Cast, op("Floor", op("Div", Var("bias"), Var("scale"))))
+
+
+def _without_whole_bias(
+    total: Node | None, scale: Value, rewriter: Rewriter
+) -> tuple[Node | None, Value | None]:
+    """Old quantizers add `int(floor(bias / scale))` to a convolution's sums."""
+    if isinstance(total, Binary) and total.op == "Add":
+        for sums, addend in operand_orders(total):
+            conv = rewriter.private(sums)
+            if not isinstance(conv, IntegerConv):
+                continue
+            channels = conv.output_channels()
+            if addend.shape != (1, channels, *[1] * conv.window.rank):
+                continue
+            if not isinstance(column := addend.producer, Rearrangement):
+                continue
+            for found in _steps.match(column.x, {"scale": scale}):
+                if found["bias"].data and found["bias"].shape == (channels,):
+                    return conv, found["bias"]
+    return total, None
 
 
 @RULES.on(Dequantize)
@@ -110,7 +141,7 @@ def weight_only_linear(node: MatMul, rewriter: Rewriter) -> Replacement:
     if not isinstance(stored, QuantizedWeight) or stored.weight.rank != 2:
         return None
     form = IntegerMatMul(x=node.a, weight=node.b, transposed=transposed)
-    return _weight_only(form, stored, int(not transposed))
+    return _weight_only(form, stored, 0 if transposed else 1)
 
 
 def _bias_behind(value: Value) -> Value | None:

@@ -7,6 +7,11 @@ def operators_of(model):
     return {node.op_type for node in model.graph.node}
 
 
+def has_attention(model):
+    operators = operators_of(model)
+    return "Softmax" in operators and not operators.isdisjoint({"MatMul", "Einsum"})
+
+
 def has_empty(arrays):
     return any(array.size == 0 for array in arrays)
 
@@ -14,7 +19,7 @@ def has_empty(arrays):
 def as_documented(model, wanted, result):
     """`wanted`, with the elements of `result` in the places where they may differ."""
     free = np.isnan(wanted) & np.isinf(result) | np.isinf(wanted) & np.isnan(result)
-    if {"Softmax", "MatMul"} <= operators_of(model):  # a row that is wholly masked
+    if has_attention(model):  # a row that is wholly masked
         free |= np.isnan(wanted) & (result == 0)
     return np.where(free, result, wanted)
 
@@ -23,7 +28,7 @@ def is_documented(model, feed, wanted, error):
     """Whether `error` is one that fusion may cause, where onnxruntime gives `wanted`."""
     operators, is_empty = operators_of(model), has_empty([*feed.values(), *wanted])
     is_about_nan = "nan location mismatch" in str(error)
-    if {"Softmax", "MatMul"} <= operators:
+    if has_attention(model):
         if is_about_nan and (is_empty or "IsNaN" in operators):
             return True
         if is_about_nan and ("Trilu" in operators or {"Concat", "Where"} <= operators):

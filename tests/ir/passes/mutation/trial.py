@@ -74,9 +74,9 @@ def judge(mutant):
 
 
 def _may_crash_when_empty(specimen):
-    """onnxruntime does not survive an empty kernel, or an empty InstanceNormalization."""
+    """onnxruntime does not survive an empty kernel, InstanceNormalization or Einsum."""
     return any(
-        node.op_type == "InstanceNormalization"
+        node.op_type in ("InstanceNormalization", "Einsum")
         or ("Conv" in node.op_type and node.input[1] not in specimen.constants)
         for node in specimen.nodes
     )

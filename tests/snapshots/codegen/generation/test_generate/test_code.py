@@ -55,8 +55,7 @@ class RotaryEmb(nn.Module):
 
     def forward(self, position_ids: Tensor) -> tuple[Tensor, Tensor]:
         x = self.constant.expand(position_ids.shape[0], -1, -1)
-        y = x.float() @ position_ids.unsqueeze(1).float().float()
-        y = y.transpose(1, 2)
+        y = (x.float() @ position_ids.unsqueeze(1).float()).transpose(1, 2)
         y = torch.cat([y, y], dim=-1)
         cos = y.cos().to(x.dtype)
         return cos, y.sin().to(cos.dtype)

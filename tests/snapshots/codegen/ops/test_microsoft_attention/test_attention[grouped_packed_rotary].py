@@ -84,9 +84,9 @@ class Model(nn.Module):
         cos = self.cos_cache[x2].unsqueeze(-3)
         sin = self.sin_cache[x2].unsqueeze(-3)
         query = rotate_halves(x.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
-        x = rotate_halves(y.unsqueeze(2).transpose(1, 2), cos, sin)
+        x = rotate_halves(y.unsqueeze(1), cos, sin)
         key = write_cache(pk, x, start, total.item())
-        value = write_cache(pv, z.unsqueeze(2).transpose(1, 2), start, total.item())
+        value = write_cache(pv, z.unsqueeze(1), start, total.item())
         mask = visible_keys(query, key, offset=start, lengths=lengths, right=0)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 2, 32), key, value

@@ -304,15 +304,14 @@ class Model(nn.Module):
         temperature: Tensor,
     ) -> ModelOutput:
         x = self.table[prompt]
-        query = (x + self.bias).unsqueeze(2).transpose(1, 2)
-        key = (x + self.bias2).unsqueeze(2).transpose(1, 2)
-        value = (x + self.bias3).unsqueeze(2).transpose(1, 2)
+        query = (x + self.bias).unsqueeze(1)
+        key = (x + self.bias2).unsqueeze(1)
+        value = (x + self.bias3).unsqueeze(1)
         x = F.scaled_dot_product_attention(query, key, value, is_causal=True)
         x = x.transpose(1, 2).squeeze(2)
-        query = x.unsqueeze(2).transpose(1, 2)
         key2 = features.tanh().unsqueeze(1)
         cos = key2.cos()
-        y = F.scaled_dot_product_attention(query, key2, cos)
+        y = F.scaled_dot_product_attention(x.unsqueeze(1), key2, cos)
         x = self.linear(x + y.transpose(1, 2).squeeze(2))
         cache = [key, value]
         rules = [
@@ -341,15 +340,14 @@ class Model(nn.Module):
         past_key_cross_0, past_value_cross_0 = map(search.repeat, (key2, cos))
         while not search.done:
             x = self.table[search.new_tokens]
-            query = (x + self.bias4).unsqueeze(2).transpose(1, 2)
-            y = (x + self.bias5).unsqueeze(2).transpose(1, 2)
+            query = (x + self.bias4).unsqueeze(1)
             past_key_self_0, past_value_self_0 = search.cache
-            key = torch.cat([past_key_self_0, y], dim=2)
-            x = (x + self.bias6).unsqueeze(2).transpose(1, 2)
+            key = torch.cat([past_key_self_0, (x + self.bias5).unsqueeze(1)], dim=2)
+            x = (x + self.bias6).unsqueeze(1)
             value = torch.cat([past_value_self_0, x], dim=2)
             x = F.scaled_dot_product_attention(query, key, value)
             x = x.transpose(1, 2).squeeze(2)
-            query = x.unsqueeze(2).transpose(1, 2)
+            query = x.unsqueeze(1)
             y = F.scaled_dot_product_attention(
                 query, past_key_cross_0, past_value_cross_0
             )
