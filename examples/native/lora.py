@@ -1,12 +1,15 @@
-"""Train LoRA adapters on MiniLM with peft, which finds `query` and `value` by name.
+"""From ONNX through LoRA back to ONNX. peft finds MiniLM's `query` and `value` by name.
 
-Needs peft and the `hub` extra. Another BERT-like model may be given as the argument.
+Needs peft, onnxruntime and the `hub` extra. Another BERT-like model may be given as the argument.
 The task is a toy: random sentences learn to point towards one of two directions.
 """
 
 import inspect
+import runpy
 import sys
+from pathlib import Path
 
+import onnxruntime
 import torch
 import torch.nn.functional as F
 from peft import LoraConfig, get_peft_model
@@ -16,9 +19,10 @@ import onnx_import
 MINILM = "hf://Xenova/all-MiniLM-L6-v2/onnx/model.onnx"
 
 
-def main(source: str = MINILM) -> list[float]:
+def main(source: str = MINILM, folder: str = "out") -> list[float]:
     torch.manual_seed(0)
-    base = onnx_import.load(source)
+    code = onnx_import.generate(source, folder)
+    base = runpy.run_path(str(code))["Model"].from_pretrained()
     ids = torch.randint(1, 30, (8, 12))
     # The ids, the mask and, if the model takes them, the token types.
     inputs = (ids, torch.ones_like(ids), torch.zeros_like(ids))
@@ -41,7 +45,14 @@ def main(source: str = MINILM) -> list[float]:
     print(f"loss {losses[0]:.3f} -> {losses[-1]:.3f}")
 
     merged = model.merge_and_unload()  # the generated class again, with the same keys
-    print(f"merged into {type(merged).__name__}")
+    tuned = Path(folder, "tuned.onnx")
+    print(onnx_import.update(source, folder, tuned, weights=merged))
+
+    session = onnxruntime.InferenceSession(tuned)
+    feed = {value.name: x.numpy() for value, x in zip(session.get_inputs(), inputs)}
+    shipped = torch.from_numpy(session.run(None, feed)[0])
+    torch.testing.assert_close(shipped, merged.eval()(*inputs), atol=1e-4, rtol=1e-4)
+    print(f"{tuned} gives the tuned module's results")
     return losses
 
 

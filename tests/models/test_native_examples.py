@@ -22,8 +22,9 @@ def test_a_new_head_learns(tmp_path):
     assert load_file(checkpoint)["head.weight"].shape[0] == 2
 
 
-def test_lora_finds_its_layers_and_learns():
-    losses = main_of("lora.py")(str(EXPORTS / "bert_torchscript.onnx"))
+def test_lora_learns_and_goes_back_into_the_file(tmp_path, capsys):
+    losses = main_of("lora.py")(str(EXPORTS / "bert_torchscript.onnx"), str(tmp_path))
+    assert "gives the tuned module's results" in capsys.readouterr().out
     assert losses[-1] < losses[0] / 2
 
 
