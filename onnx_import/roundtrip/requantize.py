@@ -25,8 +25,9 @@ def refit(step: Scaled, floats: Array, codes: TensorData) -> tuple[Scaled, Loss]
     old_codes, groups = codes.read(), _Groups(step, floats.shape)
 
     def errors(of: Scaled, integers: Array) -> Array:
-        difference = np.asarray(of.apply(integers), np.float32) - floats
-        return groups.reduce(np.add, np.square(difference))
+        difference = np.asarray(of.apply(integers), np.float32)
+        difference -= floats
+        return groups.reduce(np.add, np.square(difference, out=difference))
 
     change = float(errors(step, old_codes).sum())
     if step.bits > 16 or codes.dtype.is_float or not _is_free(step.scale):

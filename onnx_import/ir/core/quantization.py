@@ -67,9 +67,13 @@ class Scaled(Step):
         if before.dtype.is_float:
             limit = float(ml_dtypes.finfo(before.dtype.numpy).max)
             return steps.clip(-limit, limit).astype(before.dtype.numpy)
-        steps = np.rint(steps + self.spread(self.zeros(), result.shape))
-        codes = steps.clip(*(self.limits or code_range(before.dtype, self.bits)))
-        return np.asarray(codes).astype(before.dtype.numpy)
+        steps += self.spread(self.zeros(), result.shape)
+        low, high = self.limits or code_range(before.dtype, self.bits)
+        return (
+            np.rint(steps, out=steps)
+            .clip(low, high, out=steps)
+            .astype(before.dtype.numpy)
+        )
 
 
 class Rounded(Step):

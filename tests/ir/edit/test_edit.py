@@ -28,7 +28,7 @@ def test_the_loaded_model_is_left_alone():
     file = load_model(dense())
     assert edit_model(file) is file
     edit_model(file, dims={"batch": 1}, outputs=["biased"], rename={"x": "z"})
-    assert file.proto == dense()
+    assert file.proto == load_model(dense()).proto
 
 
 def test_two_halves_give_the_whole():

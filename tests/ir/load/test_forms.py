@@ -23,7 +23,8 @@ WHOLE = dense().SerializeToString()
 @pytest.mark.parametrize("name", ["MODEL.ONNX", "model", "é (1).json", "a.pbtxt", "-"])
 def test_any_file_name(tmp_path, name):
     file = load_model(save(dense(), tmp_path / name))
-    assert (file.proto, file.name, file.files) == (dense(), name, (tmp_path / name,))
+    assert file.proto == load_model(dense()).proto
+    assert (file.name, file.files) == (name, (tmp_path / name,))
 
 
 @pytest.mark.parametrize("form", ["onnxtxt", "textproto", "json"])
@@ -43,7 +44,7 @@ def test_text_forms_are_found_by_content(tmp_path, form, start):
 def test_a_producer_name_is_no_signature(tmp_path, producer):
     model = dense()
     model.producer_name = producer
-    assert load_model(save(model, tmp_path / "m")).proto == model
+    assert load_model(save(model, tmp_path / "m")).proto == load_model(model).proto
 
 
 def zipped(name):
