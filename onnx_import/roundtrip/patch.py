@@ -72,6 +72,11 @@ class Patch:
         for reader, data in claims.items():
             contents = fingerprint(data) if len(claims) > 1 else ""
             groups.setdefault(contents, (data, []))[1].append(reader)
+        if len(groups) > 1 and all(
+            reader and _is_in_subgraph(reader) for reader in claims
+        ):
+            # onnxruntime's searches want all their subgraphs to read the same outer values.
+            return list(groups.values())
         is_kept = (
             len(claims) > 1 and groups.pop(fingerprint(original), None) is not None
         )
@@ -130,22 +135,29 @@ class Patch:
                 f"{listed(keys)} and other keys come from {source.name!r}, which the file "
                 "holds once and cannot hold twice. Give them equal values."
             )
-        bodies: dict[tuple[str, ...], list[Reader]] = {}
+        bodies: dict[tuple[str, tuple[str, ...]], list[Reader]] = {}
         for reader in filter(None, readers):
-            bodies.setdefault(reader.calls, []).append(reader)
-        for calls, inside in bodies.items():
+            body = reader.node.rpartition(".node[")[0]
+            bodies.setdefault((body, reader.calls), []).append(reader)
+        for (body, calls), inside in bodies.items():
             self.parted.append(name := self._names.like(source.name))
             tensor = TensorProto(name=name, data_type=data.dtype, dims=data.shape)
-            tensor = self._define(tensor, calls)
+            tensor = self._define(tensor, body, calls)
             if self._writer.is_external(self._parts[source.path][0]):
                 tensor.data_location = TensorProto.EXTERNAL
             self._writer.put(tensor, data)
             for reader in inside:
                 self._node(reader.node, calls).input[reader.input] = name
 
-    def _define(self, tensor: TensorProto, calls: tuple[str, ...]) -> TensorProto:
-        if calls:
-            nodes = self._own_function(calls)[0].node
+    def _define(
+        self, tensor: TensorProto, body: str, calls: tuple[str, ...]
+    ) -> TensorProto:
+        """Add the tensor to the graph or function at the path `body`."""
+        if body != "graph":
+            if inner := re.fullmatch(r"(.*)\.attribute\[(\d+)\]\.g", body):
+                nodes = self._node(inner[1], calls).attribute[int(inner[2])].g.node
+            else:
+                nodes = self._own_function(calls)[0].node
             nodes.insert(
                 0, helper.make_node("Constant", [], [tensor.name], value=tensor)
             )
@@ -184,3 +196,7 @@ class Patch:
                 dict(places.body_parts(own, f"functions[{index}]")),
             )
         return self._copies[calls]
+
+
+def _is_in_subgraph(reader: Reader) -> bool:
+    return ".g.node[" in reader.node

@@ -163,6 +163,20 @@ def with_repeat():
         }}""",
     ),
     Case("leaves", TREE, inputs={"x": [[-1.0], [1.0]]}),
+    Case(
+        "parted_in_branches",
+        """(float[N,T,8] x, bool c) => (y) {
+            y = If(c) <
+                then_branch = a () => (t) {
+                    t = com.microsoft.MultiHeadAttention<num_heads=2>(x, x, x, b)
+                },
+                else_branch = b () => (e) {
+                    e = com.microsoft.MultiHeadAttention<num_heads=4>(x, x, x, b)
+                }>
+        }""",
+        weights={"b": (24,)},
+        inputs={"c": False},
+    ),
     Case("merged", merged()),
     Case("aliased", aliased()),
     Case("sparse", sparse()),
