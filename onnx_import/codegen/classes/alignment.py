@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from onnx_import.codegen.hierarchy.discover.sequential import as_layer
-from onnx_import.codegen.lower.nodes import MemoryFormat
+from onnx_import.codegen.lower.nodes import ChannelsLast
 from onnx_import.codegen.naming.roles import (
     Step,
     is_activation,
@@ -54,8 +54,8 @@ def flag_name(statement: Statement) -> str:
         return "residual"
     if len(occurrences(statement)) != 2:
         return ""
-    if isinstance(statement.node, MemoryFormat):
-        return "channels_last" if statement.node.channels_last else "contiguous"
+    if isinstance(statement.node, ChannelsLast):
+        return "channels_last"
     return {Step.POOL: "pool", Step.PAD: "pad"}.get(step_of(statement.node), "")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from onnx_import.codegen.lower import memory, spectrum
+from onnx_import.codegen.lower import in_place, memory, spectrum
 from onnx_import.codegen.lower.recurrent_layers import use_recurrent_layers
 from onnx_import.codegen.lower.recurrent_stacks import restore_recurrent_modules
 from onnx_import.codegen.lower.tied import look_up_beside_heads
@@ -24,11 +24,12 @@ def stack_recurrent_layers(graph: Graph) -> None:
 
 # Only with fusion.
 TUNING: tuple[Pass, ...] = (
-    Sweep("kernels", [spectrum.RULES, memory.RULES]),
-    # Before the next two, which count the readers of a value.
+    Sweep("kernels", [spectrum.RULES, in_place.RULES]),
+    # Before the passes that count the readers of a value.
     remove_dead_code,
     stack_recurrent_layers,
-    # After every rule, since rules do not know the nodes that it makes.
+    # After every rule, since rules do not know the nodes that these make.
+    in_place.rectify_in_place,
     memory.choose_layouts,
 )
 

@@ -1,150 +1,195 @@
-"""Spare convolutional networks slow memory layouts and needless large tensors."""
+"""Run convolutional networks channels-last, for which PyTorch's kernels are faster.
+
+Layers pass their input's layout on, so images are converted once, where they enter.
+Weights stay as they are: safetensors and `view` take only contiguous tensors.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from onnx_import.codegen.lower.in_place import add_in_place
 from onnx_import.codegen.lower.nodes import (
     ActivationInPlace,
-    AddInPlace,
+    ChannelsLast,
     ChannelsLastConv,
     ChannelsLastConvTranspose,
-    MemoryFormat,
     ScaleShift,
 )
 from onnx_import.ir.core.dtypes import DType
-from onnx_import.ir.core.graph import Graph, Node, Role, Value, constant
+from onnx_import.ir.core.graph import Graph, Node, Value
 from onnx_import.ir.core.origin import Origin
+from onnx_import.ir.core.types import TensorType
+from onnx_import.ir.nodes.activations import Activation
 from onnx_import.ir.nodes.arithmetic import Binary
+from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
-from onnx_import.ir.nodes.norm import BatchNorm
-from onnx_import.ir.nodes.reshape import Transpose
+from onnx_import.ir.nodes.fused import WithNumber
+from onnx_import.ir.nodes.matmul import Linear
+from onnx_import.ir.nodes.norm import BatchNorm, GroupNorm, InstanceNorm, LayerNorm
+from onnx_import.ir.nodes.padding import Pad
+from onnx_import.ir.nodes.pooling import GlobalPool, Pool
+from onnx_import.ir.nodes.reduce import ArgExtremum, Reduce
+from onnx_import.ir.nodes.reshape import Rearrangement, Transpose
+from onnx_import.ir.nodes.resize import Resize
+from onnx_import.ir.nodes.slicing import Concat, Slice
+from onnx_import.ir.nodes.softmax import Softmax
 from onnx_import.ir.nodes.unary import Unary
-from onnx_import.ir.passes.pattern import Match, Var, fuses, operand_orders
-from onnx_import.ir.passes.rewrite import Replacement, Rewriter, Rules, kind_of
-
-RULES = Rules()
 
 MIN_CONVOLUTIONS = 3  # fewer do not pay for changing the layout
-MIN_DEEP = 16  # convolutions; in smaller networks `inplace=True` is only clutter
 
-
-def _is_trained_number(value: Value) -> bool:
-    return value.role is Role.PARAMETER and value.shape in ((), (1,))
-
-
-@RULES.on("Add")
-def scale_and_shift(node: Binary, rewriter: Rewriter) -> Replacement:
-    for scaled, bias in operand_orders(node):
-        product = rewriter.local(scaled)
-        if not isinstance(product, Binary) or product.op != "Mul":
-            continue
-        for x, scale in operand_orders(product):
-            if x.rank == 4 and _is_trained_number(scale) and _is_trained_number(bias):
-                in_place = isinstance(rewriter.local(x), ActivationInPlace)
-                return ScaleShift(x=x, scale=scale, bias=bias, in_place=in_place)
-    return None
-
-
-@RULES.on("HardSwish")
-def hardswish_in_place(node: Unary, rewriter: Rewriter) -> Replacement:
-    is_own = isinstance(rewriter.local(node.x), ScaleShift)
-    return ActivationInPlace(op=node.op, x=node.x) if is_own else None
-
-
-@fuses(RULES, Var("x") + Var("x") * Var("gate"))
-def gated_residual(match: Match, rewriter: Rewriter) -> Replacement:
-    """One pass over the image instead of two, after squeeze-and-excitation."""
-    x, gate = match.x, match.gate
-    if x.rank != 4 or gate.rank != 4 or gate.shape[2:] != (1, 1) or gate.data:
-        return None
-    factor = rewriter.add(Binary(op="Add", a=constant(1, gate.dtype), b=gate))
-    return Binary(op="Mul", a=x, b=factor)
+_CONVERTERS = (ChannelsLast, ChannelsLastConv, ChannelsLastConvTranspose)
+_ELEMENTWISE = (
+    *(Unary, Binary, Activation, ActivationInPlace),
+    *(WithNumber, ScaleShift, Cast, BatchNorm),
+)
+_KEEP_CHANNELS_LAST = (*_ELEMENTWISE, Concat, Slice, Pad, Pool, Resize)
+_KEEP_CONTIGUOUS = (*_ELEMENTWISE, Rearrangement)
+_MAKE_CONTIGUOUS = (Linear, LayerNorm, Softmax, Reduce, ArgExtremum)
 
 
 def choose_layouts(graph: Graph) -> None:
-    """Go channels-last where PyTorch's CPU kernels are several times faster for it."""
-    _for_depthwise_images(graph)
-    if sum(isinstance(n, Conv) and n.window.rank == 2 for n in graph.nodes) >= MIN_DEEP:
-        _rectify_in_place(graph)
-    _for_upsampled_signals(graph)
+    # Tensors in a sequence could not be made contiguous again.
+    if all(isinstance(value.type, TensorType) for value in graph.outputs):
+        _convert_images(graph)
+        _convert_signals(graph)
 
 
-def _for_depthwise_images(graph: Graph) -> None:
-    """Convolutions and element-wise operators pass the first one's layout on."""
-    convs = [n for n in graph.nodes if isinstance(n, Conv) and n.window.rank == 2]
-    if sum(conv.groups > 1 == conv.weight.dim(1) for conv in convs) < MIN_CONVOLUTIONS:
+def _convert_images(graph: Graph) -> None:
+    convs = [
+        node
+        for node in graph.nodes
+        if isinstance(node, Conv | ConvTranspose) and node.window.rank == 2
+    ]
+    # Channels-last, torch's group norm loses the variance beside a large mean.
+    has_group_norm = any(isinstance(n, GroupNorm | InstanceNorm) for n in graph.walk())
+    if len(convs) < MIN_CONVOLUTIONS or has_group_norm:
         return
-    stem, source = convs[0], convs[0].x.producer
-    if isinstance(source, Transpose) or stem.x.rank != 4:
-        return  # it came channels-last
-    origin = source.origin if source else Origin(stem.origin.op_type, stem.origin.name)
-    change = _formatted(stem.x, origin, channels_last=True)
-    stem_now = stem.replace(x=change.output).attach(stem.origin, stem.outputs)
-    position = graph.nodes.index(stem)
-    graph.nodes[position : position + 1] = [change, stem_now]
-    _restore_outputs(graph, rank=4)
-
-
-def _rectify_in_place(graph: Graph) -> None:
-    readers = graph.readers()
-    for position, node in enumerate(graph.nodes):
-        if isinstance(node, Unary) and node.op == "Relu" and len(readers[node.x]) == 1:
-            # None of these needs its result for its gradient.
-            source = node.x.producer
-            if isinstance(source, BatchNorm | Conv) or (
-                source and kind_of(source) == "Add"
-            ):
-                relu = ActivationInPlace(op=node.op, x=node.x)
-                graph.nodes[position] = relu.attach(node.origin, node.outputs)
-
-
-def _for_upsampled_signals(graph: Graph) -> None:
-    """A vocoder's long, narrow signals: all that follows a strided ConvTranspose."""
-    long: set[Value] = set()
-    chosen: dict[int, Conv | ConvTranspose] = {}
-    for position, node in enumerate(graph.nodes):
-        upsamples = isinstance(node, ConvTranspose) and node.window.strides[0] > 1
-        if upsamples or not long.isdisjoint(node.inputs):
-            long.update(node.outputs)
-            if isinstance(node, Conv | ConvTranspose) and node.window.rank == 1:
-                if node.x.dtype is DType.FLOAT32:
-                    chosen[position] = node
-    if len(chosen) >= MIN_CONVOLUTIONS:
-        for position, conv in chosen.items():
-            is_plain = isinstance(conv, Conv)
-            kind = ChannelsLastConv if is_plain else ChannelsLastConvTranspose
-            changed = kind(**conv.fields())
-            graph.nodes[position] = changed.attach(conv.origin, conv.outputs)
-        _add_residuals_in_place(graph, long)
-        _restore_outputs(graph, rank=3)
-
-
-def _add_residuals_in_place(graph: Graph, long: set[Value]) -> None:
-    readers = graph.readers()
-    for position, node in enumerate(graph.nodes):
-        if not (isinstance(node, Binary) and node.op == "Add" and node.output in long):
+    features = _downstream(graph, (conv.output for conv in convs))
+    inner_shapes = {conv.weight.shape for conv in convs if conv.x in features}
+    entries: dict[Value, None] = {}
+    for stem in (conv for conv in convs if conv.x not in features):
+        sources = _layout_sources(stem.x)
+        if all(source in graph.inputs for source in sources):
+            entries |= dict.fromkeys(sources)
+        elif all(map(_is_channels_last, sources)):
             continue
-        for x, other in operand_orders(node):
-            is_new = isinstance(x.producer, Conv | AddInPlace) and len(readers[x]) == 1
-            if is_new and x.shape == other.shape is not None:
-                added = AddInPlace(x=x, other=other)
-                graph.nodes[position] = added.attach(node.origin, node.outputs)
-                break
+        # Else it begins the first of several blocks, which should stay alike.
+        elif stem.weight.shape not in inner_shapes:
+            entries[stem.x] = None
+    for image in entries:
+        if image.rank == 4 and image.data is None:
+            _convert(graph, image)
 
 
-def _restore_outputs(graph: Graph, rank: int) -> None:
-    """Callers may `view` a result. With one channel, both layouts are the same."""
-    for position, value in enumerate(graph.outputs):
-        if (
-            value.producer
-            and value.rank == rank
-            and 1 not in (value.dim(1), value.dim(2))
-        ):
-            if value.dtype.is_trainable:
-                origin = value.producer.origin._replace(scope=())
-                graph.nodes.append(_formatted(value, origin, channels_last=False))
-                graph.outputs[position] = graph.nodes[-1].output
+def _layout_sources(image: Value) -> list[Value]:
+    """The earliest values whose layout reaches `image`."""
+    sources, pending, seen = [], [image], {image}
+    while pending:
+        value = pending.pop()
+        if operands := _layout_operands(value):
+            pending += [x for x in operands if x not in seen]
+            seen.update(operands)
+        else:
+            sources.append(value)
+    return sources
 
 
-def _formatted(x: Value, origin: Origin, *, channels_last: bool) -> Node:
-    node = MemoryFormat(x=x, channels_last=channels_last)
-    return node.attach(origin, [Value(x.type)])
+def _layout_operands(image: Value) -> list[Value]:
+    node = image.producer
+    if node is None or not isinstance(node, _KEEP_CHANNELS_LAST):
+        return []
+    operands = [x for x in node.inputs if x.rank == 4 and x.data is None]
+    # One channel is in both layouts at once, and most steps then choose contiguous.
+    is_lost = any(x.dim(1) == 1 for x in operands) and not isinstance(node, Pad)
+    return [] if is_lost else operands
+
+
+def _is_channels_last(image: Value) -> bool:
+    node = image.producer
+    is_permuted = isinstance(node, Transpose) and node.perm == (0, 3, 1, 2)
+    return is_permuted and image.dim(1) != 1
+
+
+def _convert(graph: Graph, image: Value) -> None:
+    # Without a scope, it joins no module that others are like.
+    change = ChannelsLast(x=image).attach(Origin("Identity"), [Value(image.type)])
+    position = graph.nodes.index(image.producer) + 1 if image.producer else 0
+    graph.nodes = [
+        node.map_inputs(lambda x: change.output if x is image else x)
+        if image in node.inputs
+        else node
+        for node in graph.nodes
+    ]
+    graph.nodes.insert(position, change)
+
+
+def _convert_signals(graph: Graph) -> None:
+    """torch has no such format for one spatial axis, so each layer has to ask for it.
+
+    That pays only for long signals, such as a vocoder's after it has upsampled.
+    """
+    long = _downstream(
+        graph,
+        (
+            node.output
+            for node in graph.nodes
+            if isinstance(node, ConvTranspose) and node.window.strides[0] > 1
+        ),
+    )
+    convs = {
+        position: node
+        for position, node in enumerate(graph.nodes)
+        if isinstance(node, Conv | ConvTranspose)
+        and node.window.rank == 1
+        and node.output in long
+        and node.x.dtype is DType.FLOAT32
+    }
+    if len(convs) < MIN_CONVOLUTIONS:
+        return
+    for position, conv in convs.items():
+        kind = ChannelsLastConv if isinstance(conv, Conv) else ChannelsLastConvTranspose
+        graph.nodes[position] = kind(**conv.fields()).attach(conv.origin, conv.outputs)
+    add_in_place(graph, long)
+
+
+def _downstream(graph: Graph, values: Iterable[Value]) -> set[Value]:
+    """These values, and all that are computed from them."""
+    found = set(values)
+    for node in graph.nodes:
+        if not found.isdisjoint(_read_by(node)):
+            found.update(node.outputs)
+    return found
+
+
+def _read_by(node: Node) -> list[Value]:
+    return [*node.inputs, *(x for g in node.subgraphs for x in g.readers())]
+
+
+def strided_values(graph: Graph) -> set[Value]:
+    """Those that the chosen layouts may have left not contiguous."""
+    converted = [node.output for node in graph.nodes if isinstance(node, _CONVERTERS)]
+    affected, strided = _downstream(graph, converted), set[Value]()
+    for node in graph.nodes:
+        if not _gives_contiguous(node, strided):
+            strided.update(filter(_shows_layout, affected.intersection(node.outputs)))
+    return strided
+
+
+def _gives_contiguous(node: Node, strided: set[Value]) -> bool:
+    if isinstance(node, Concat):
+        return node.output.rank in (1, 2, 3)
+    if isinstance(node, _KEEP_CONTIGUOUS):
+        return strided.isdisjoint(node.inputs)
+    return isinstance(node, _MAKE_CONTIGUOUS)
+
+
+def _shows_layout(value: Value) -> bool:
+    """With one channel or one position, both layouts are the same."""
+    if not isinstance(value.type, TensorType) or value.dtype is DType.STRING:
+        return False
+    if value.shape is None:
+        return True
+    if isinstance(value.producer, Conv | ConvTranspose | Pool | GlobalPool):
+        return value.dim(1) != 1 and any(dim != 1 for dim in value.shape[2:])
+    return sum(dim != 1 for dim in value.shape) > 1

@@ -28,11 +28,10 @@ class AddInPlace(Node):
     other: Value
 
 
-class MemoryFormat(Node):
-    """The same tensor, laid out channels-last or contiguously."""
+class ChannelsLast(Node):
+    """The same image, with the channels of each pixel together in memory."""
 
     x: Value
-    channels_last: bool
 
 
 class ChannelsLastConv(Conv):

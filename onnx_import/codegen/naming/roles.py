@@ -7,7 +7,7 @@ import enum
 from onnx_import.codegen.lower.nodes import (
     ActivationInPlace,
     AddInPlace,
-    MemoryFormat,
+    ChannelsLast,
     ScaleShift,
 )
 from onnx_import.codegen.python.statements import Statement
@@ -81,7 +81,7 @@ _BY_TYPE: dict[Step, tuple[type[Node], ...]] = {
     Step.SPLIT: (Split,),
     Step.LAYOUT: (
         *(reshape.Rearrangement, reshape.Transpose, reshape.Expand, fused.Roll),
-        *(Slice, Cast, MemoryFormat, Dropout),
+        *(Slice, Cast, ChannelsLast, Dropout),
     ),
     Step.CONTROL: (Control,),
 }

@@ -8,10 +8,10 @@ from onnx_import.codegen.context import Context
 from onnx_import.codegen.lower.nodes import (
     ActivationInPlace,
     AddInPlace,
+    ChannelsLast,
     ChannelsLastConv,
     ChannelsLastConvTranspose,
     LayerWeight,
-    MemoryFormat,
     RecurrentLayer,
     ScaleShift,
 )
@@ -46,12 +46,10 @@ def add_in_place(node: AddInPlace, ctx: Context) -> Expr:
     return ctx.tensor(node.x).add_(ctx.tensor(node.other))
 
 
-@implements(MemoryFormat)
-def memory_format(node: MemoryFormat, ctx: Context) -> Expr:
-    x = ctx.tensor(node.x)
-    if node.channels_last:  # `contiguous` would leave a single channel as it is
-        return x.to(memory_format=torch.channels_last)
-    return x.contiguous()
+@implements(ChannelsLast)
+def channels_last(node: ChannelsLast, ctx: Context) -> Expr:
+    # `contiguous` would leave a single channel as it is.
+    return ctx.tensor(node.x).to(memory_format=torch.channels_last)
 
 
 @implements(RecurrentLayer)

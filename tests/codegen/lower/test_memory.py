@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 import torch
+from safetensors.torch import save
 
 import onnx_import
-from onnx_import.codegen.lower.memory import MIN_DEEP
+from onnx_import.codegen.lower.in_place import MIN_DEEP, MIN_WIDE
 from tests.harness import Case, check, each, make_feeds, source_of
 from tests.ir.passes.fusing import formula, leaves, simplified
 
@@ -70,3 +72,87 @@ def test_a_deep_network_rectifies_in_place_only_what_nothing_else_reads(case, ex
     check(case)
     found = [type(node).__name__ for node in simplified(case.proto()).nodes]
     assert [name for name in found if name.endswith("InPlace")] == expected
+
+
+def test_a_shallow_network_rectifies_large_images_in_place():
+    text = "(float[N,1,H,W] x) => (y) { c = Conv(x, w) y = Relu(c) }"
+    for width, is_in_place in [(MIN_WIDE // 2, True), (MIN_WIDE // 4, False)]:
+        case = Case("", text.replace("W", str(width)), weights={"w": (2, 1, 1, 1)})
+        assert ("inplace" in source_of(case.proto())) is is_in_place
+
+
+def network(inputs, start, ending="y = Neg(c)", channels=3):
+    """Three convolutions from `image` to `c`."""
+    convs = "a = Conv(image, w1) b = Conv(a, w2) c = Conv(b, w3)"
+    weights = {"w1": (4, channels, 2, 2), "w2": (4, 4, 2, 2), "w3": (4, 4, 1, 1)}
+    text = f"({inputs}) => (y) {{ {start} {convs} {ending} }}"
+    return Case("", text, weights=weights, tolerance=1e-4)
+
+
+def ints(name, *values):
+    return f"{name} = Constant<value_ints={list(values)}>()"
+
+
+@pytest.mark.parametrize(
+    "inputs, start, channels, conversions",
+    [
+        ("float[N,3,5,6] image", "", 3, 1),
+        ("float[N,1,5,6] image", "", 1, 1),
+        ("float[N,1,5,6] x", "image = Tanh(x)", 1, 1),
+        ("uint8[N,3,5,6] x", "f = Cast<to=1>(x) image = Sin(f)", 3, 1),
+        ("float[N,2,5,6] x, float[N,2,5,6] z", "image = Concat<axis=1>(x, z)", 4, 2),
+        ("float[N,1,5,6] x, float[N,2,5,6] z", "image = Concat<axis=1>(x, z)", 3, 1),
+        ("float[N,5,6] x", f"{ints('one', 1)} image = Unsqueeze(x, one)", 1, 1),
+        ("float[N,5,6,3] x", "image = Transpose<perm=[0,3,1,2]>(x)", 3, 0),
+    ],
+)
+def test_every_convolution_runs_channels_last(inputs, start, channels, conversions):
+    case = network(inputs, start, channels=channels)
+    assert source_of(case.proto()).count("torch.channels_last") == conversions
+    module, results = check(case), []
+    for layer in module.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.register_forward_hook(lambda _, __, y: results.append(y))
+    module(*map(torch.from_numpy, make_feeds(case.proto())[0].values()))
+    assert [y.stride(1) for y in results] == [1, 1, 1]
+    save(module.state_dict())  # which takes only contiguous tensors
+
+
+@pytest.mark.parametrize(
+    "ending, needs_a_copy",
+    [
+        ("y = Sigmoid(c)", True),
+        ("y = Greater(c, b)", True),
+        (f"{ints('s', 0, 4, -1)} y = Reshape(c, s)", True),
+        (f"{ints('s', 2)} y = ReduceMax(c, s)", False),
+        ("y = MaxPool<kernel_shape=[3,1]>(c)", True),
+        ("p = GlobalMaxPool(c) y = Concat<axis=2>(p, p)", True),
+        ("p = GlobalAveragePool(c) f = Flatten(p) y = Tanh(f)", False),
+        ("y = Softmax<axis=1>(c)", False),
+        ("y = ArgMax<axis=2>(c)", False),
+        (f"{ints('s', 0, 4, -1)} r = Reshape(c, s) y = Concat<axis=1>(r, r)", False),
+        (
+            """y = If(flag) <then_branch = t () => (u) { u = Neg(c) },
+                else_branch = e () => (v) { v = Abs(c) }>""",
+            True,
+        ),
+    ],
+)
+def test_no_result_shows_the_layout(ending, needs_a_copy):
+    case = network("float[N,3,5,6] image, bool flag", "", ending)
+    assert (".contiguous()" in source_of(case.proto())) is needs_a_copy
+    feed = make_feeds(case.proto())[0]
+    assert check(case)(*map(torch.as_tensor, feed.values())).is_contiguous()
+
+
+@pytest.mark.parametrize(
+    "norm", ["GroupNormalization<num_groups=2>", "InstanceNormalization"]
+)
+def test_a_norm_keeps_its_variance_beside_a_large_mean(norm):
+    ending = f"m = Add(c, mean) y = {norm}(m, scale, bias)"
+    case = network("float[1,3,H,W] image", "", ending)
+    case.weights |= {"mean": np.float32(3000), "scale": (4,), "bias": (4,)}
+    x = torch.randn(1, 3, 40, 40, generator=torch.manual_seed(0))
+    module = onnx_import.load(case.proto())
+    found, exact = module(x), module.double()(x.double())
+    torch.testing.assert_close(found, exact.float(), rtol=0, atol=1e-3)

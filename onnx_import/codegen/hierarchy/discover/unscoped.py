@@ -12,7 +12,7 @@ from onnx_import.codegen.hierarchy.discover.scopes import (
     common_stack,
     original_path,
 )
-from onnx_import.codegen.lower.nodes import MemoryFormat
+from onnx_import.codegen.lower.nodes import ChannelsLast
 from onnx_import.codegen.python.skeleton import statement_shape
 from onnx_import.codegen.python.statements import Return, Statement
 
@@ -67,7 +67,7 @@ def fill_gaps(flow: Dataflow, stacks: Stacks, *, extend_blocks: bool) -> None:
         if (
             is_free
             and flow.users[statement]
-            and type(statement.node) is not MemoryFormat
+            and type(statement.node) is not ChannelsLast
         ):
             stacks[statement] = common_stack(stacks[u] for u in flow.users[statement])
     if extend_blocks:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from onnx_import.codegen.context import Context
+from onnx_import.codegen.lower.memory import strided_values
 from onnx_import.codegen.python.annotations import TENSOR
 from onnx_import.codegen.python.expr import (
     Expr,
@@ -21,13 +22,14 @@ from onnx_import.ir.nodes.control import If, Repetition
 
 
 def owned_results(graph: Graph, ctx: Context) -> list[Expr]:
-    """The graph's outputs, with a copy of each that could share a constant's memory."""
-    return [
-        _copied(ctx.tensor(value), value.type)
-        if _may_view_constant(value)
-        else ctx.tensor(value)
-        for value in graph.outputs
-    ]
+    """The graph's outputs, which show neither our layout nor a constant's memory."""
+    results, strided = [], strided_values(graph)
+    for value in graph.outputs:
+        result = ctx.tensor(value)
+        if _may_view_constant(value):
+            result = _copied(result, value.type)
+        results.append(result.contiguous() if value in strided else result)
+    return results
 
 
 def _may_view_constant(output: Value) -> bool:

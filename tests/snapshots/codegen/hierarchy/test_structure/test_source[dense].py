@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Concat Conv
+# Nodes: ActivationInPlace ChannelsLast Concat Conv
 """PyTorch version of an ONNX model (opset 18).
 
 Inputs:
@@ -72,4 +72,4 @@ class Model(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.stages(x)
+        return self.stages(x.to(memory_format=torch.channels_last)).contiguous()

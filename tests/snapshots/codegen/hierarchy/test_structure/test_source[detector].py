@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary Conv
+# Nodes: ActivationInPlace Binary ChannelsLast Conv
 """PyTorch version of an ONNX model (opset 18).
 
 Inputs:
@@ -12,6 +12,7 @@ Outputs:
 
 from typing import NamedTuple
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -76,9 +77,10 @@ class Model(nn.Module):
         )
 
     def forward(self, x: Tensor) -> ModelOutput:
-        x = self.stem(x)
+        x = self.stem(x.to(memory_format=torch.channels_last))
         outputs = []
         for stage, head in zip(self.stages, self.heads):
             x = stage(x)
             outputs.append(head(x))
-        return ModelOutput(*outputs)
+        small, x, count = outputs
+        return ModelOutput(small.contiguous(), x.contiguous(), count)

@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary Conv GlobalAveragePool MemoryFormat Unary
+# Nodes: ActivationInPlace Binary ChannelsLast Conv GlobalAveragePool Unary
 """PyTorch version of an ONNX model (opset 18).
 
 Inputs:

@@ -1,4 +1,4 @@
-# Nodes: Binary Conv Unary
+# Nodes: Binary ChannelsLast Conv Unary
 """PyTorch version of an ONNX model (opset 18).
 
 Inputs:
@@ -8,6 +8,7 @@ Outputs:
     28_: float32 [N, 32, 8, 8]
 """
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -58,4 +59,5 @@ class Model(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.blocks(self.stem(x))
+        x = self.stem(x.to(memory_format=torch.channels_last))
+        return self.blocks(x).contiguous()

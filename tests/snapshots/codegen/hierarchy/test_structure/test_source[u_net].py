@@ -1,4 +1,4 @@
-# Nodes: Concat Conv Resize Unary
+# Nodes: ChannelsLast Concat Conv Resize Unary
 """PyTorch version of an ONNX model (opset 18).
 
 Inputs:
@@ -56,9 +56,9 @@ class Model(nn.Module):
         self.up = nn.ModuleList([Up(16), Up(8, conv3=True)])
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.conv(x)
+        x = self.conv(x.to(memory_format=torch.channels_last))
         hidden = self.stages[0](x)
         hidden2 = self.stages[1](hidden)
         for layer, y in zip(self.up, [hidden, x]):
             hidden2 = layer(hidden2, y)
-        return hidden2
+        return hidden2.contiguous()

@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace BatchNorm Binary Conv GlobalAveragePool MemoryFormat ScaleShift Unary
+# Nodes: ActivationInPlace BatchNorm Binary ChannelsLast Conv GlobalAveragePool ScaleShift Unary
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:

@@ -1,4 +1,4 @@
-# Nodes: AddInPlace ChannelsLastConv ChannelsLastConvTranspose MemoryFormat
+# Nodes: AddInPlace ChannelsLastConv ChannelsLastConvTranspose
 """PyTorch version of an ONNX model (opset 21).
 
 Inputs:
