@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ from onnx_import.codegen.python.symbols import SELF, nn, torch
 from onnx_import.codegen.shapes import size_expr, truth_expr
 from onnx_import.codegen.state.checkpoint import Checkpoint
 from onnx_import.codegen.state.members import Members, Weight
+from onnx_import.ir.analysis.interface import find_interface
 from onnx_import.ir.analysis.roles import is_weight
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
@@ -58,6 +60,11 @@ class Context:
     @property
     def origin(self) -> Origin:
         return self.node.origin if self.node else Origin("")
+
+    @functools.cached_property
+    def has_states(self) -> bool:
+        """Whether the model is called step by step, as a decoder is for each token."""
+        return bool(find_interface(self.graph).states)
 
     # Operands
 

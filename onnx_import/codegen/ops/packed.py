@@ -16,6 +16,9 @@ from onnx_import.ir.core.transforms import PackPlanes
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.shared.stored import Stored
 
+# The kernel is for steps of few rows. On less, it saves too little to be worth its lines.
+MIN_KERNEL_WEIGHTS = 2**15
+
 
 @implements(PackedMatrix)
 def packed_weight(node: PackedMatrix, ctx: Context) -> Expr:
@@ -32,14 +35,15 @@ def packed_linear(node: PackedLinear, ctx: Context) -> Expr:
 def _linear_layer(node: PackedLinear, reader: PackedMatrix, ctx: Context) -> Expr:
     """The layer for `node`, with the tensors as `reader` has them."""
     sizes = node.codes.data.shape[::-1]
-    is_plain = node.bits == 4 and node.codes.data.dtype.is_integer
-    if node.zero_point or node.bias or sizes[0] % math.lcm(node.block_size, 2):
-        is_plain = False
-    if is_plain:
-        init = ctx.helper("Int4Linear")(*sizes, block_size=node.block_size)
+    is_int4 = node.bits == 4 and node.codes.data.dtype.is_integer
+    is_regular = is_int4 and sizes[0] % math.lcm(node.block_size, 2) == 0
+    is_large = math.prod(sizes) >= MIN_KERNEL_WEIGHTS and sizes[1] % 2 == 0
+    prefix = "Fast" if is_regular and is_large and ctx.has_states else ""
+    if is_regular and not (node.zero_point or node.bias):
+        init = ctx.helper(f"{prefix}Int4Linear")(*sizes, block_size=node.block_size)
         return _stored_in(init, reader, "linear", ctx)
     bias = stored_bias(node.bias)
-    return packed_layer(reader, "PackedLinear", sizes, "linear", ctx, bias)
+    return packed_layer(reader, f"{prefix}PackedLinear", sizes, "linear", ctx, bias)
 
 
 @implements(PackedEmbedding)

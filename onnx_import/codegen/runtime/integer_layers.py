@@ -1,7 +1,7 @@
 """Layers with 8-bit weights.
 
-They sum in floats: that is exact for whole numbers up to 2**24 in float32, and torch's
-integer products are up to 30 times slower on a CPU.
+Where oneDNN's kernel does not apply, they sum in floats: that is exact for whole numbers
+up to 2**24 in float32, and torch's other integer products are up to 30 times slower.
 """
 
 from typing import Any
@@ -10,6 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from onnx_import.codegen.runtime.int8_kernel import int8_linear
+from onnx_import.codegen.runtime.kernels import is_cpu_inference
 from onnx_import.codegen.runtime.quantizing import (
     dynamic_steps,
     integer_range,
@@ -59,7 +61,11 @@ class DynamicQuantizedLinear(Int8Linear):
 
     def forward(self, x: Tensor) -> Tensor:
         steps, scale = dynamic_steps(x)
-        y = F.linear(steps, self.weight_steps()).mul_(scale * self.weight_scale)
+        scale = scale * self.weight_scale
+        if is_cpu_inference(x) and self.weight_scale.dtype == x.dtype:
+            weights = self.weight, self.weight_zero_point, scale, self.bias
+            return int8_linear(steps, *weights)
+        y = F.linear(steps, self.weight_steps()).mul_(scale)
         return (y if self.bias is None else y.add_(self.bias)).to(x.dtype)
 
 
@@ -129,9 +135,8 @@ class StaticInt8Layer(Int8Layer):
         self.output_scale = nn.Buffer(torch.ones(()))
         self.output_zero_point = nn.Buffer(torch.zeros((), dtype=dtype))
 
-    def operands(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        dtype = self.sum_dtype
-        return x.to(dtype).sub_(self.input_zero_point), self.weight_steps(dtype)
+    def input_steps(self, x: Tensor) -> Tensor:
+        return x.to(self.sum_dtype).sub_(self.input_zero_point)
 
     def requantize(self, sums: Tensor) -> Tensor:
         """The output channels are the last axis."""
@@ -155,7 +160,13 @@ class QuantizedLinear(StaticInt8Layer):
         super().__init__((out_features, in_features), dtype, bias, wide)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.requantize(F.linear(*self.operands(x)))
+        steps = self.input_steps(x)
+        if is_cpu_inference(steps):
+            ones = steps.new_ones(len(self.weight))
+            sums = int8_linear(steps, self.weight, self.weight_zero_point, ones, None)
+        else:
+            sums = F.linear(steps, self.weight_steps(self.sum_dtype))
+        return self.requantize(sums)
 
 
 class QuantizedConv(StaticInt8Layer):
@@ -174,6 +185,7 @@ class QuantizedConv(StaticInt8Layer):
         self.settings = settings
 
     def forward(self, x: Tensor) -> Tensor:
+        steps, weight = self.input_steps(x), self.weight_steps(self.sum_dtype)
         # Some of torch's convolution algorithms are not exact on whole numbers.
-        sums = convolve(*self.operands(x), **self.settings).round_()
+        sums = convolve(steps, weight, **self.settings).round_()
         return self.requantize(sums.movedim(1, -1)).movedim(-1, 1)

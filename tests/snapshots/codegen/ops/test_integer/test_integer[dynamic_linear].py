@@ -8,9 +8,15 @@ Outputs:
     y: float32 [N, 4]
 """
 
+import functools
+from collections.abc import Callable
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.autograd import forward_ad
+from torch.utils.weak import WeakIdKeyDictionary
 
 
 class Int8Layer(nn.Module):
@@ -54,12 +60,100 @@ def dynamic_steps(x: Tensor) -> tuple[Tensor, Tensor]:
     return round_through(steps), scale
 
 
+def linear_operator(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Have torch.compile call `function(x, weight, ...)` instead of tracing it."""
+    name = f"{function.__name__}_{id(function)}"  # another file may define it too
+    key, library = f"model::{name}", torch.library
+    library.define(key, library.infer_schema(function, mutates_args=()))
+    library.impl(key, "cpu", function)
+    library.register_fake(key, lambda x, w, *_: x.new_empty(*x.shape[:-1], len(w)))
+    return getattr(torch.ops.model, name).default
+
+
+def onednn_linear(
+    steps: Tensor, packed: Tensor, scale: Tensor, bias: Tensor | None
+) -> Tensor:
+    codes = steps.short()
+    zero_point = min(max(-int(codes.min()), 0), 255)
+    inputs = codes.add_(zero_point).byte(), 1.0, zero_point
+    weights = packed, scale, torch.zeros_like(scale, dtype=torch.int64), bias
+    output = 1.0, 0, torch.float32, "none", (), ""
+    return torch.ops.onednn.qlinear_pointwise(*inputs, *weights, *output)
+
+
+@functools.cache
+def largest_safe_weight() -> int:
+    """0 without the kernel. Without VNNI, its sums of two products have 16 bits."""
+    is_built = hasattr(torch.ops.onednn, "qlinear_prepack")
+    is_fast = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not (is_built and is_fast and torch.backends.mkldnn.is_available()):
+        return 0
+    ones = torch.ones(64, 64, dtype=torch.float32, device="cpu")
+    packed = torch.ops.onednn.qlinear_prepack((127 * ones).char(), None)
+    sums = onednn_linear(255 * ones, packed, ones[0], None)
+    return 127 if (sums == 64 * 127 * 255).all() else 64
+
+
+def pack_int8(weight: Tensor, zero_point: Tensor) -> Tensor | None:
+    """None where the kernel is missing, or could saturate."""
+    steps = weight.short().sub_(zero_point[:, None]).contiguous()
+    if steps.any() and steps.abs().max() <= largest_safe_weight():
+        return torch.ops.onednn.qlinear_prepack(steps.char(), None)
+    return None
+
+
+COPIES = WeakIdKeyDictionary()
+
+
+def fingerprint(weight: Tensor) -> object:
+    if weight.is_inference():  # these do not count their changes
+        return weight.numpy().tobytes()
+    return weight.untyped_storage(), weight.data_ptr(), weight._version
+
+
+def packed_copy(pack: Callable[..., Any], *weights: Tensor) -> Any:
+    """`pack(*weights)`, kept until they change or are freed."""
+    state, copy = [*map(fingerprint, weights)], COPIES.get(weights[0])
+    if copy is None or copy[0] != state:
+        copy = COPIES[weights[0]] = state, pack(*weights)
+    return copy[1]
+
+
+@linear_operator
+def int8_linear(
+    steps: Tensor,
+    weight: Tensor,
+    zero_point: Tensor,
+    scale: Tensor,
+    bias: Tensor | None,
+) -> Tensor:
+    """`steps` are bytes less their zero point, as floats."""
+    packed = packed_copy(pack_int8, weight, zero_point)
+    if packed is not None and steps.numel():
+        return onednn_linear(steps, packed, scale, bias)
+    y = F.linear(steps, weight.float().sub_(zero_point[:, None])).mul_(scale)
+    return y if bias is None else y.add_(bias)
+
+
+def is_cpu_inference(x: Tensor) -> bool:
+    """Kernels are for float32 on a CPU, and have no derivative and no export."""
+    is_exported = torch.compiler.is_exporting() or torch.jit.is_tracing()
+    if torch.is_grad_enabled() or is_exported:
+        return False
+    is_float32 = x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    return x.is_cpu and is_float32 and forward_ad.unpack_dual(x).tangent is None
+
+
 class DynamicQuantizedLinear(Int8Linear):
     """A linear layer that rounds its input to 8 bits on every call."""
 
     def forward(self, x: Tensor) -> Tensor:
         steps, scale = dynamic_steps(x)
-        y = F.linear(steps, self.weight_steps()).mul_(scale * self.weight_scale)
+        scale = scale * self.weight_scale
+        if is_cpu_inference(x) and self.weight_scale.dtype == x.dtype:
+            weights = self.weight, self.weight_zero_point, scale, self.bias
+            return int8_linear(steps, *weights)
+        y = F.linear(steps, self.weight_steps()).mul_(scale)
         return (y if self.bias is None else y.add_(self.bias)).to(x.dtype)
 
 

@@ -52,9 +52,8 @@ class StaticInt8Layer(Int8Layer):
         self.output_scale = nn.Buffer(torch.ones(()))
         self.output_zero_point = nn.Buffer(torch.zeros((), dtype=dtype))
 
-    def operands(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        dtype = self.sum_dtype
-        return x.to(dtype).sub_(self.input_zero_point), self.weight_steps(dtype)
+    def input_steps(self, x: Tensor) -> Tensor:
+        return x.to(self.sum_dtype).sub_(self.input_zero_point)
 
     def requantize(self, sums: Tensor) -> Tensor:
         """The output channels are the last axis."""
@@ -86,8 +85,9 @@ class QuantizedConv(StaticInt8Layer):
         self.settings = settings
 
     def forward(self, x: Tensor) -> Tensor:
+        steps, weight = self.input_steps(x), self.weight_steps(self.sum_dtype)
         # Some of torch's convolution algorithms are not exact on whole numbers.
-        sums = convolve(*self.operands(x), **self.settings).round_()
+        sums = convolve(steps, weight, **self.settings).round_()
         return self.requantize(sums.movedim(1, -1)).movedim(-1, 1)
 
 

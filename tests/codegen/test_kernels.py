@@ -1,0 +1,238 @@
+"""Without gradients, integer layers run torch's kernels. With them they run plain floats."""
+
+import copy
+import gc
+import pickle
+
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from onnx_import.codegen.runtime import int4_kernel, int8_kernel, kernels
+from onnx_import.codegen.runtime.int4_kernel import FastInt4Linear, FastPackedLinear
+from onnx_import.codegen.runtime.integer_layers import (
+    DynamicQuantizedLinear,
+    QuantizedLinear,
+)
+from tests.harness import Case, check
+from tests.quantized import codes, scales
+
+LAYERS = {
+    "dynamic": lambda: DynamicQuantizedLinear(64, 24),
+    "static": lambda: QuantizedLinear(64, 24, torch.uint8),
+    "int4": lambda: FastInt4Linear(64, 2048 + 6, block_size=16),
+    "zero_points": lambda: FastPackedLinear(64, 10, 4, 32, torch.uint8),
+}
+
+
+def make(kind, seed=0):
+    layer, generator = LAYERS[kind](), torch.Generator().manual_seed(seed)
+    ranges = {"weight": (-60, 61), "packed": (0, 256), "zero_point": (0, 16)}
+    for key, tensor in layer.state_dict().items():
+        if tensor.is_floating_point():
+            tensor.uniform_(0.01, 0.02, generator=generator)
+        else:
+            tensor.random_(*ranges.get(key, (0, 4)), generator=generator)
+    if kind == "static":
+        layer.output_scale.fill_(0.2)
+        layer.output_zero_point.fill_(128)
+        layer.input_zero_point.fill_(120)
+    return layer
+
+
+def input_for(layer, *rows):
+    x = torch.randn(*rows, 64, generator=torch.Generator().manual_seed(1))
+    return (x * 30 + 120).clamp(0, 255).byte() if type(layer) is QuantizedLinear else x
+
+
+@pytest.fixture(params=LAYERS)
+def kind(request):
+    return request.param
+
+
+def assert_paths_agree(layer, x, fast=None):
+    with torch.no_grad():
+        result = (layer if fast is None else fast)(x)
+    torch.testing.assert_close(result, layer(x), rtol=1e-5, atol=1e-5, equal_nan=True)
+
+
+class Calls(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.namespaces = set()
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        self.namespaces.add(func.namespace)
+        return func(*args, **(kwargs or {}))
+
+
+def uses_kernel(layer, x):
+    with Calls() as calls:
+        layer(x)
+    return "model" in calls.namespaces
+
+
+@pytest.mark.parametrize("rows", [(), (0,), (1, 1), (2, 3), (40,)], ids=str)
+def test_both_paths_agree(kind, rows):
+    layer = make(kind)
+    assert_paths_agree(layer, input_for(layer, *rows))
+
+
+def test_strided_input(kind):
+    layer = make(kind)
+    assert_paths_agree(layer, input_for(layer, 3).T.contiguous().T)
+    assert_paths_agree(layer, input_for(layer, 1).expand(2, 2, 64))
+
+
+@pytest.mark.parametrize("change", [torch.abs, torch.zeros_like, torch.log])
+def test_one_sided_and_nan_input(change):
+    layer = make("dynamic")
+    assert_paths_agree(layer, change(input_for(layer, 3)))
+    assert_paths_agree(layer, -change(input_for(layer, 3)))
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+@pytest.mark.parametrize("weight", [64, -64, 65, 127, -128])
+def test_nothing_saturates(weight, rows):
+    layer = DynamicQuantizedLinear(64, 24, bias=False)
+    layer.weight.fill_(weight)
+    with torch.no_grad():
+        assert (layer(torch.full((rows, 64), 255.0)) == 64 * 255 * weight).all()
+
+
+def test_only_inference_in_float32_uses_the_kernel(kind):
+    layer = make(kind)
+    x = input_for(layer, 1)
+    assert not uses_kernel(layer, x)
+    with torch.no_grad():
+        assert uses_kernel(layer, x) == (
+            kind in ("dynamic", "static") or bool(int4_kernel.HAS_SUM_ROWS)
+        )
+        with torch.autocast("cpu"):
+            assert not uses_kernel(layer, x)
+        if x.is_floating_point():
+            assert not uses_kernel(layer.double(), x.double())
+        assert not uses_kernel(layer.float().to("meta"), x.to("meta"))
+
+
+def test_builds_without_the_kernels(kind, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    uncached = int8_kernel.largest_safe_weight.__wrapped__
+    monkeypatch.setattr(int8_kernel, "largest_safe_weight", uncached)
+    monkeypatch.setattr(int8_kernel, "onednn_linear", None)
+    monkeypatch.setattr(int4_kernel, "HAS_SUM_ROWS", False)
+    monkeypatch.setattr(int4_kernel, "SUM_ROWS", None)
+    layer = make(kind)
+    assert_paths_agree(layer, input_for(layer, 1))
+
+
+def flip_codes(layer, other):
+    next(layer.buffers())[0] ^= 1
+
+
+def replace_data(layer, other):
+    for ours, theirs in zip(layer.buffers(), other.buffers()):
+        ours.data = theirs
+
+
+def change_last_buffers(layer, other):
+    for ours, theirs in list(zip(layer.buffers(), other.buffers()))[1:]:
+        ours.copy_(theirs)
+
+
+@pytest.mark.parametrize("is_inference", [False, True])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda layer, other: layer.load_state_dict(other.state_dict()),
+        lambda layer, other: layer.load_state_dict(other.state_dict(), assign=True),
+        lambda layer, other: layer.bfloat16().float(),
+        flip_codes,
+        replace_data,
+        change_last_buffers,
+    ],
+)
+def test_the_packed_copy_follows_changes(kind, change, is_inference):
+    plain = make(kind)
+    x = input_for(plain, 2)
+    change(plain, make(kind, seed=2))
+    with torch.inference_mode(is_inference), torch.no_grad():
+        layer = make(kind)
+        layer(x)
+        change(layer, make(kind, seed=2))
+        result = layer(x)
+    torch.testing.assert_close(result, plain(x), rtol=1e-5, atol=1e-5)
+
+
+def test_the_packed_copy_is_no_part_of_the_layer(kind):
+    gc.collect()
+    layer, count = make(kind), len(kernels.COPIES)
+    x, keys, size = input_for(layer, 1), [*layer.state_dict()], len(pickle.dumps(layer))
+    assert_paths_agree(layer, x)
+    assert [*layer.state_dict()] == keys
+    assert abs(len(pickle.dumps(layer)) - size) < 100
+    for clone in (copy.deepcopy(layer), pickle.loads(pickle.dumps(layer))):
+        flip_codes(clone, None)
+        assert_paths_agree(clone, x)
+        assert_paths_agree(layer, x)
+    del layer, clone
+    assert len(kernels.COPIES) == count
+
+
+@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability()[:3] != "AVX", reason="x86")
+def test_weights_of_seven_bits_reach_onednn():
+    layer = make("dynamic")
+    assert int8_kernel.pack_int8(layer.weight, layer.weight_zero_point).is_mkldnn
+
+
+def test_weights_are_packed_once():
+    weight, packed = torch.zeros(2), []
+    for _ in range(2):
+        kernels.packed_copy(lambda w: packed.append(1), weight)
+    assert len(packed) == 1
+
+
+def test_compiled_code_calls_the_kernel_and_exported_code_does_not(kind):
+    layer = make(kind)
+    x = input_for(layer, 2)
+    compiled = torch.compile(layer, backend="aot_eager", fullgraph=True)
+    assert_paths_agree(layer, x, compiled)
+    flip_codes(layer, None)
+    assert_paths_agree(layer, x, compiled)
+    with torch.no_grad():
+        assert "ops.model" not in torch.export.export(layer, (x,)).graph_module.code
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit.script`")
+def test_vmap_and_forward_derivatives():
+    layer = make("int4")
+    x = input_for(layer, 2, 1)
+    assert_paths_agree(layer, x, torch.vmap(layer))
+    assert_paths_agree(layer, x, lambda x: torch.func.jvp(layer, (x,), (x,))[1])
+
+
+def stepped(outputs, operands="", **weights):
+    text = f"""(float[1,1,128] x, float[1,T,{outputs}] past) => (y, present) {{
+        new = com.microsoft.MatMulNBits<K=128, N={outputs}, bits=4, block_size=32>(
+            x, w, s{operands})
+        present = Concat<axis=1>(past, new)
+        y = ReduceMax(present)
+    }}"""
+    weights |= {"w": codes("uint8", outputs, 4, 16), "s": scales(outputs, 4)}
+    return Case("stepped", text, weights=weights)
+
+
+@pytest.mark.parametrize(
+    ("case", "layer"),
+    [
+        (stepped(256), "FastInt4Linear"),
+        (
+            stepped(256, ', z, "", b', z=codes("uint8", 256, 2), b=(256,)),
+            "FastPackedLinear",
+        ),
+        (stepped(257), "Int4Linear"),
+        (stepped(16), "Int4Linear"),
+    ],
+)
+def test_large_layers_of_models_with_states_get_the_kernel(case, layer):
+    assert layer in {type(module).__name__ for module in check(case).modules()}
