@@ -8,16 +8,15 @@ import gc
 import os
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
-import onnx
-
-from onnx_import.codegen.program import translate_graph
-from onnx_import.codegen.translation import Translation
-from onnx_import.errors import reporting_bugs
+from onnx_import.codegen.program import translate_graphs
+from onnx_import.codegen.translation import Part, Translation
+from onnx_import.errors import OptionError, blaming, reporting_bugs
 from onnx_import.ir.load import ModelFile, load_model
+from onnx_import.ir.load.parts import ModelSource, ModelSources, parts_of
 from onnx_import.ir.passes import simplify
 from onnx_import.ir.reader.build import build_graph
 from onnx_import.options import Options
@@ -27,19 +26,28 @@ from onnx_import.output.folder import OutputPaths
 if TYPE_CHECKING:
     from torch import nn
 
-ModelSource: TypeAlias = str | os.PathLike[str] | onnx.ModelProto
+_EDITS = ("dims", "shapes", "rename", "inputs", "outputs")
+
+
+def prepare_parts(model: ModelSources, options: Options) -> list[ModelFile]:
+    """Prepare each file of a model, which may be given as a list or as a folder."""
+    parts = parts_of(model)
+    if len(parts) > 1 and (edits := [key for key in _EDITS if getattr(options, key)]):
+        raise OptionError(
+            f"the option {edits[0]} edits one file, but the model has {len(parts)}"
+        )
+    return [prepare(source, options, part) for part, source in parts.items()]
 
 
 @reporting_bugs("reading the model")
-def prepare(model: ModelSource, options: Options) -> ModelFile:
+def prepare(model: ModelSource, options: Options, part: str = "") -> ModelFile:
     """Load the model and its plugins, and edit it as the options ask."""
-    file = dataclasses.replace(load_model(model), nchwc_block=options.nchwc_block)
+    file = dataclasses.replace(load_model(model, part), nchwc_block=options.nchwc_block)
     if options.plugins or options.stub_unknown:
         from onnx_import.plugin.loading import load_extensions
 
         file = dataclasses.replace(file, extensions=load_extensions(options))
-    keys = ("dims", "shapes", "rename", "inputs", "outputs")
-    edits = {key: getattr(options, key) for key in keys}
+    edits = {key: getattr(options, key) for key in _EDITS}
     if not any(edits.values()):
         return file
     from onnx_import.ir.edit import edit_model
@@ -48,28 +56,38 @@ def prepare(model: ModelSource, options: Options) -> ModelFile:
 
 
 @reporting_bugs("the translation")
-def translate(file: ModelFile, options: Options) -> Translation:
+def translate(model: ModelFile | Sequence[ModelFile], options: Options) -> Translation:
+    files = [model] if isinstance(model, ModelFile) else model
     with _paused_collector():
+        return translate_graphs([_part(file, options) for file in files], options)
+
+
+def _part(file: ModelFile, options: Options) -> Part:
+    with blaming(file.name) if file.part else contextlib.nullcontext():
         graph = build_graph(file)
         simplify(graph, fuse=options.fuse, dequantize=options.dequantize)
-        return translate_graph(graph, file.name, options)
+    return Part(graph, file.name, file.part)
+
+
+def paths_of(files: Sequence[ModelFile]) -> list[Path]:
+    return [path for file in files for path in file.files]
 
 
 def write(
-    file: ModelFile,
+    files: Sequence[ModelFile],
     out_dir: str | os.PathLike[str],
     options: Options,
     *,
     force: bool,
     say: Callable[[str], object] = warnings.warn,
 ) -> tuple[OutputPaths, Translation]:
-    translation = translate(file, options)
+    translation = translate(files, options)
     paths = write_output(
         translation,
         out_dir,
         options.name,
         force=force,
-        protected=file.files,
+        protected=paths_of(files),
         options=options,
         say=say,
     )
@@ -89,7 +107,7 @@ def _paused_collector() -> Iterator[None]:
 
 
 def generate(
-    model: ModelSource,
+    model: ModelSources,
     out_dir: str | os.PathLike[str],
     *,
     force: bool = False,
@@ -97,17 +115,18 @@ def generate(
 ) -> Path:
     """Write `model.py` and `model.safetensors` to `out_dir`; return the first's path.
 
+    `model` may be a list of the files of one model, or the folder that optimum wrote.
     `options` are name, class_name, flat, fuse, dims, shapes, rename, inputs, outputs,
     dequantize, freeze, train, plugins, stub_unknown and nchwc_block. `force` overwrites
     files that the user has changed.
     """
     settings = Options.from_mapping(options)
-    file = prepare(model, settings)
-    paths, _ = write(file, out_dir, settings, force=force)
+    files = prepare_parts(model, settings)
+    paths, _ = write(files, out_dir, settings, force=force)
     return paths.source
 
 
-def load(model: ModelSource, *, device: Any = "cpu", **options: Any) -> nn.Module:
+def load(model: ModelSources, *, device: Any = "cpu", **options: Any) -> nn.Module:
     """The module that `generate` would write, in eval mode. Nothing stays on disk."""
     class_name = Options.from_mapping(options).class_name
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

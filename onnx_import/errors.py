@@ -90,3 +90,14 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     """For a message: the first few names."""
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most} more" if names[most:] else shown
+
+
+@contextlib.contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Open the message of a refusal with the place that it concerns."""
+    try:
+        yield
+    except OnnxImportError as error:
+        if str(place) not in str(error):
+            error.args = (f"{place}: {error}",)
+        raise

@@ -13,8 +13,9 @@ import pytest
 import torch
 
 import onnx_import
-from onnx_import.codegen.program import translate_graph
-from onnx_import.convert import prepare, translate
+from onnx_import.codegen.program import translate_graphs
+from onnx_import.codegen.translation import Part
+from onnx_import.convert import prepare, prepare_parts, translate
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.passes import simplify
 from onnx_import.ir.reader.build import build_graph
@@ -129,7 +130,7 @@ def session(model):
 
 def source_of(model, **options):
     settings = Options(**options)
-    return translate(prepare(model, settings), settings).source
+    return translate(prepare_parts(model, settings), settings).source
 
 
 def assert_matches(model, feeds=None, *, expected=None, tolerance=1e-5, **options):
@@ -181,7 +182,9 @@ def snapshot_of(model, **options):
     settings = Options(**options)
     file = prepare(model, settings)
     simplify(graph := build_graph(file), fuse=settings.fuse)
-    source = without_loading(translate_graph(graph, file.name, settings).source)
+    source = without_loading(
+        translate_graphs([Part(graph, file.name)], settings).source
+    )
     kinds = sorted({type(node).__name__ for node in graph.walk()})
     return " ".join(["# Nodes:", *kinds]) + f"\n{source}"
 

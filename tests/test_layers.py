@@ -27,8 +27,8 @@ LAYERS = """
     codegen.ops.exporters
     codegen.hierarchy.dataflow codegen.hierarchy.discover
     codegen.hierarchy.schedule codegen.hierarchy.structure codegen.hierarchy
-    codegen.classes codegen.printing codegen.generation
-    codegen.translation codegen.program
+    codegen.classes codegen.translation codegen.printing codegen.generation
+    codegen.program
     output plugin convert
     roundtrip verify ops build backend
     cli __main__ __init__

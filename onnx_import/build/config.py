@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from onnx_import.errors import OnnxImportError, OptionError
+from onnx_import.errors import OptionError, blaming
 from onnx_import.options import Options, is_hub_address, suggest
 from onnx_import.output.folder import OutputPaths, output_paths
 
@@ -26,24 +25,13 @@ out-dir = "src/my_package"
 class Target:
     """One model of the project, with paths that do not depend on the current folder."""
 
-    model: Path | str  # a string is an address on the Hub
+    models: tuple[Path | str, ...]  # a string is an address on the Hub
     out_dir: Path
     options: Options
 
     @property
     def paths(self) -> OutputPaths:
         return output_paths(self.out_dir, self.options.name)
-
-
-@contextlib.contextmanager
-def blaming(place: object) -> Iterator[None]:
-    """Open the message of a refusal with the place that it concerns."""
-    try:
-        yield
-    except OnnxImportError as error:
-        if str(place) not in str(error):
-            error.args = (f"{place}: {error}",)
-        raise
 
 
 def read_targets(project: Path) -> list[Target]:
@@ -94,14 +82,15 @@ def _checked(table: Any, known: Sequence[str]) -> dict[str, Any]:
 
 
 def _target(settings: dict[str, Any], root: Path) -> Target:
-    for key in ("model", "out-dir"):
-        if not isinstance(settings.get(key), str):
+    model, out_dir = settings.pop("model", None), settings.pop("out-dir", None)
+    models = model if isinstance(model, list) and model else [model]
+    for key, paths in (("model", models), ("out-dir", [out_dir])):
+        if not all(isinstance(path, str) for path in paths):
             raise OptionError(f"{key} must be given as a path, as in:\n{_EXAMPLE}")
-    model, out_dir = settings.pop("model"), settings.pop("out-dir")
     options = Options(**{key.replace("-", "_"): v for key, v in settings.items()})
     plugins = [str(root / p) if p.endswith(".py") else p for p in options.plugins]
     return Target(
-        model if is_hub_address(model) else root / model,
+        tuple(m if is_hub_address(m) else root / m for m in models),
         root / out_dir,
         dataclasses.replace(options, plugins=plugins),
     )

@@ -28,7 +28,8 @@ class BuildHook(BuildHookInterface):
         if self.target_name == "sdist":
             return []
         targets = read_targets(Path(self.root))
-        return [REQUIREMENT] if any(is_hub_address(t.model) for t in targets) else []
+        models = (model for target in targets for model in target.models)
+        return [REQUIREMENT] if any(map(is_hub_address, models)) else []
 
     @ending_the_build()
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:

@@ -12,10 +12,12 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from onnx_import.build.config import Target, blaming
+from onnx_import.build.config import Target
 from onnx_import.codegen.translation import Translation
-from onnx_import.convert import prepare, translate
+from onnx_import.convert import paths_of, prepare_parts, translate
+from onnx_import.errors import blaming
 from onnx_import.ir.load import load_model
+from onnx_import.ir.load.parts import parts_of
 from onnx_import.output import write_output
 from onnx_import.output.source import read_source, with_header
 from onnx_import.output.weights import expected_checksum, intact_checksum
@@ -25,9 +27,9 @@ def build_target(
     target: Target, *, force: bool = False, say: Callable[[str], object] = warnings.warn
 ) -> bool:
     """Write the target's files unless they are current, and say whether it did."""
-    with blaming(target.model):
-        file = prepare(target.model, target.options)
-        translation = translate(file, target.options)
+    with blaming(target.models[0]):
+        files = prepare_parts(target.models, target.options)
+        translation = translate(files, target.options)
     if not any(_differences(target, translation)):
         return False
     write_output(
@@ -35,7 +37,7 @@ def build_target(
         target.out_dir,
         target.options.name,
         force=force,
-        protected=file.files,
+        protected=paths_of(files),
         options=target.options,
         say=say,
     )
@@ -44,9 +46,9 @@ def build_target(
 
 def staleness(target: Target) -> list[str]:
     """Lines that show what building would change."""
-    with blaming(target.model):
-        file = prepare(target.model, target.options)
-        return list(_differences(target, translate(file, target.options)))
+    with blaming(target.models[0]):
+        files = prepare_parts(target.models, target.options)
+        return list(_differences(target, translate(files, target.options)))
 
 
 def _differences(target: Target, translation: Translation) -> Iterator[str]:
@@ -69,8 +71,9 @@ def source_files(targets: Iterable[Target], root: Path) -> list[str]:
     """What an sdist must hold for its wheel to be built, relative to `root`."""
     files: list[Path] = []
     for target in targets:
-        if isinstance(target.model, Path):
-            files += load_model(target.model).files
+        for model in parts_of(target.models).values():
+            if isinstance(model, Path):
+                files += load_model(model).files
         files += [Path(p) for p in target.options.plugins if p.endswith(".py")]
     return inside(root, files)
 

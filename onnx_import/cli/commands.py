@@ -11,6 +11,7 @@ import re
 import shlex
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ import click
 from onnx_import.cli.flags import (
     conversion_flags,
     force_flag,
+    models_argument,
     name_flag,
     options_from,
     plugin_flag,
@@ -65,14 +67,14 @@ def cli(debug: bool) -> None:
 
 
 @cli.command()
-@click.argument("model")
+@models_argument
 @click.option("-o", "--out-dir", required=True, type=_PATH, help="The output folder.")
 @force_flag
 @conversion_flags
 @click.option("--verify", is_flag=True, help="Compare the result with onnxruntime.")
 @verification_flags
 def convert(
-    model: str,
+    models: tuple[str, ...],
     out_dir: Path,
     force: bool,
     verify: bool,
@@ -82,7 +84,8 @@ def convert(
 ) -> None:
     """Write MODEL as model.py and model.safetensors.
 
-    MODEL is a file, or hf://OWNER/REPO/PATH on the Hugging Face Hub.
+    MODEL is a file, or hf://OWNER/REPO/PATH on the Hugging Face Hub. Several files, or
+    the folder that optimum wrote, become one model.
     """
     options = options_from(flags)
     if verify:
@@ -92,10 +95,10 @@ def convert(
             "--inputs and --dim need --verify. To change the model itself, "
             "use --cut-input or --fix-dim."
         )
-    from onnx_import.convert import prepare, write
+    from onnx_import.convert import prepare_parts, write
 
-    file = prepare(model, options)
-    paths, translation = write(file, out_dir, options, force=force, say=_say)
+    files = prepare_parts(models, options)
+    paths, translation = write(files, out_dir, options, force=force, say=_say)
     _say(f"Wrote {paths.source} and {paths.weights}")
     if translation.classes:
         _say(_recovered_line(translation.classes))
@@ -103,9 +106,9 @@ def convert(
     if options.stub_unknown:
         _say(f"Fill in each function that is marked TODO in {paths.source}.")
     if verify:
-        _verify(file, paths, options, samples, sizes)
+        _verify(files, paths, options, samples, sizes)
     else:
-        _say(_next_steps(model, out_dir, options))
+        _say(_next_steps(models, out_dir, options))
 
 
 def _recovered_line(classes: dict[str, int]) -> str:
@@ -121,8 +124,8 @@ def _frozen_lines(reasons: dict[str, str]) -> str:
     return "\n".join([*lines, "--train PATTERN trains them."] if lines else [])
 
 
-def _next_steps(model: str, out_dir: Path, options: Options) -> str:
-    command = ["onnx-import", "verify", model, str(out_dir)]
+def _next_steps(models: Sequence[str], out_dir: Path, options: Options) -> str:
+    command = ["onnx-import", "verify", *models, str(out_dir)]
     if options.name != Options.name:
         command += ["--name", options.name]
     for plugin in options.plugins:
@@ -138,13 +141,13 @@ def _next_steps(model: str, out_dir: Path, options: Options) -> str:
 
 
 @cli.command()
-@click.argument("model")
+@models_argument
 @click.argument("out_dir", metavar="DIR", type=_PATH)
 @name_flag
 @plugin_flag
 @verification_flags
 def verify(
-    model: str,
+    models: tuple[str, ...],
     out_dir: Path,
     name: str | None,
     plugins: tuple[str, ...],
@@ -156,13 +159,13 @@ def verify(
     Exits with 1 on a mismatch, and when it could not check.
     """
     _check_can_verify(samples, sizes)
-    from onnx_import.convert import prepare
+    from onnx_import.convert import prepare_parts
     from onnx_import.output.folder import find_output
     from onnx_import.output.source import recorded_options
 
     paths = find_output(out_dir, name)
     options = dataclasses.replace(recorded_options(paths.source), plugins=plugins)
-    _verify(prepare(model, options), paths, options, samples, sizes)
+    _verify(prepare_parts(models, options), paths, options, samples, sizes)
 
 
 def _check_can_verify(samples: Path | None, sizes: dict[str, int]) -> None:
@@ -182,7 +185,7 @@ def _check_can_verify(samples: Path | None, sizes: dict[str, int]) -> None:
 
 
 def _verify(
-    file: ModelFile,
+    files: Sequence[ModelFile],
     paths: OutputPaths,
     options: Options,
     samples: Path | None,
@@ -191,21 +194,34 @@ def _verify(
     from onnx_import.verify import check
     from onnx_import.verify.report import Verdict
 
-    report = check.verify(file, paths, options, inputs=samples, dims=sizes)
-    failed = report.verdict is not Verdict.MATCH
-    _say(report.details())
-    _say(report.conclusion(), err=failed)
-    if failed:
+    if files[1:] and (samples or sizes):
+        raise click.UsageError("--inputs and --dim are for a model of one file.")
+    verdicts = set()
+    for file in files:
+        _say(f"\n{file.name}" if file.part else "")
+        report = check.verify(
+            file, paths, options, inputs=samples, dims=sizes, parts=files
+        )
+        verdicts.add(report.verdict)
+        _say(report.details())
+        _say(report.conclusion(), err=report.verdict is not Verdict.MATCH)
+    if verdicts != {Verdict.MATCH}:
         sys.exit(1)
 
 
 @cli.command()
-@click.argument("model")
+@models_argument
 @click.argument("out_dir", metavar="DIR", type=_PATH)
 @click.option(
     "--weights", type=_PATH, help="The tuned state_dict, if not the one in DIR."
 )
-@click.option("-o", "--output", required=True, type=_PATH, help="The new ONNX file.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=_PATH,
+    help="The new ONNX file, or a folder for several.",
+)
 @name_flag
 @plugin_flag
 @click.option(
@@ -213,7 +229,7 @@ def _verify(
 )
 @verification_flags
 def update(
-    model: str,
+    models: tuple[str, ...],
     out_dir: Path,
     weights: Path | None,
     output: Path,
@@ -228,17 +244,17 @@ def update(
         _check_can_verify(samples, sizes)
     elif samples or sizes:
         raise click.UsageError("--inputs and --dim need --verify.")
-    from onnx_import.convert import prepare
+    from onnx_import.convert import prepare_parts
     from onnx_import.output.folder import output_paths
     from onnx_import.roundtrip.update import Update
 
-    tuned = Update(model, out_dir, weights, name, plugins)
+    tuned = Update(models, out_dir, weights, name, plugins)
     _say(f"{tuned.write(output)}\nWrote {output}")
     if verify:
-        file = prepare(output, tuned.options)
+        files = prepare_parts([*tuned.targets(output)], tuned.options)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            tuned.write_module(file, paths := output_paths(scratch, "tuned"))
-            _verify(file, paths, tuned.options, samples, sizes)
+            tuned.write_module(files, paths := output_paths(scratch, "tuned"))
+            _verify(files, paths, tuned.options, samples, sizes)
 
 
 @cli.command()

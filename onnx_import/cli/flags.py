@@ -58,6 +58,7 @@ def _together(*flags: Any) -> Callable[[Command], Command]:
     return add
 
 
+models_argument = click.argument("models", metavar="MODEL...", nargs=-1, required=True)
 force_flag = click.option(
     "--force", is_flag=True, help="Overwrite edited code and changed weights."
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import contextlib
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import ml_dtypes
@@ -39,9 +39,9 @@ class Context:
     device = DEVICE  # for tensors made in forward()
     training = SELF.training
 
-    def __init__(self, graph: MainGraph) -> None:
+    def __init__(self, graph: MainGraph, twins: Mapping[Value, Value]) -> None:
         self.graph = graph
-        self.members = Members()
+        self.members = Members(twins)
         self.checkpoint = Checkpoint(graph)
         self.precision = Precision(graph)
         self.readers = graph.readers()

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from onnx_import.codegen.classes import fold
 from onnx_import.codegen.classes.definitions import Class
 from onnx_import.codegen.classes.results import named_results
 from onnx_import.codegen.classes.shapes import describe_shapes
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.generation.additions import add_generation, is_decoder
+from onnx_import.codegen.generation.additions import add_generation, make_entries
 from onnx_import.codegen.generation.entry import Entry
-from onnx_import.codegen.generation.signature import keep_last_logits
+from onnx_import.codegen.generation.joining import join
 from onnx_import.codegen.hierarchy import nest
 from onnx_import.codegen.hierarchy.flat import flat
 from onnx_import.codegen.hierarchy.outline import class_counts, outline
@@ -20,64 +22,89 @@ from onnx_import.codegen.ops.shared.results import owned_results
 from onnx_import.codegen.printing.render import Preamble, render
 from onnx_import.codegen.protocol import emit_nodes
 from onnx_import.codegen.python.expr import Var
-from onnx_import.codegen.python.statements import Return, Statement, walk
+from onnx_import.codegen.python.statements import Function, Return, Statement, walk
 from onnx_import.codegen.state.freezing import settle_training
 from onnx_import.codegen.state.members import Weight
 from onnx_import.codegen.state.tree import Module, Routine
-from onnx_import.codegen.translation import Place, StoredTensor, Translation
+from onnx_import.codegen.translation import (
+    Part,
+    Place,
+    StoredTensor,
+    Translation,
+    method_of,
+)
 from onnx_import.ir.analysis.interface import find_interface
-from onnx_import.ir.core.graph import MainGraph
+from onnx_import.ir.analysis.pipeline import find_pipeline
 from onnx_import.options import Options
 
 
-def translate_graph(graph: MainGraph, file_name: str, options: Options) -> Translation:
-    interface = find_interface(graph)
-    lower(graph, fuse=options.fuse)
-    ctx = Context(graph)
-    parameters = [Var(value.name) for value in graph.inputs]
-    for value, var in zip(graph.inputs, parameters):
-        ctx.bind(value, var)
-    emit_nodes(graph, ctx)
-    for value, name in zip(graph.outputs, graph.output_names):
-        if len(graph.outputs) > 1 and is_telling(name):
-            ctx.suggest(value, name)
-    ctx.emit(Return(owned_results(graph, ctx)))
-    code = [
-        expr for statement in walk(ctx.statements) for expr in statement.expressions()
-    ]
+def translate_graphs(parts: Sequence[Part], options: Options) -> Translation:
+    graphs = [part.graph for part in parts]
+    interfaces = [find_interface(graph) for graph in graphs]
+    pipeline = find_pipeline(graphs, interfaces) if len(parts) > 1 else None
+    for graph in graphs:
+        lower(graph, fuse=options.fuse)
+    ctx = Context(*join(parts, pipeline))
+    roots = [_emit(part, ctx) for part in parts]
+    code = [e for root in roots for s in walk(root.body) for e in s.expressions()]
 
-    root = (flat if options.flat else nest)(ctx.statements, parameters, ctx)
-    assert root.module is not None
-    frozen = settle_training(root.module, graph, options)
-    code += (member.init for _, member in root.module.members())
-    sources = _sources(root, ctx)
-    entry = Entry(graph, interface, root)
-    if is_decoder(interface):
-        keep_last_logits(entry, ctx)
-    resolve(root, ctx)
-    additions = add_generation(entry, ctx, [options.class_name])
+    model = (flat if options.flat else nest)(roots, ctx)
+    frozen = settle_training(model, ctx.graph, options)
+    code += (member.init for _, member in model.members())
+    sources = {part.name: _sources(root, ctx) for part, root in zip(parts, roots)}
+    entries = make_entries(graphs, interfaces, roots, pipeline, ctx)
+    for root in roots:
+        resolve(root, ctx)
+    additions = add_generation(entries, pipeline, ctx, options.class_name)
     reserved = Preamble(code, additions).names
-    definitions = fold(root, options.class_name, reserved, ctx.values)
+    definitions = fold(model, options.class_name, reserved, ctx.values)
+    _complete_model(definitions, entries, reserved)
+
+    source, lines = render(definitions, parts, additions)
+    places = {part: _places(found, lines) for part, found in sources.items()}
+    tree, classes = outline(model), class_counts(model)
+    return Translation(source, _stored(model), tree, places, classes, frozen)
+
+
+def _emit(part: Part, ctx: Context) -> Routine:
+    graph = part.graph
+    parameters = [Var(value.name) for value in graph.inputs]
+    with ctx.block() as body:
+        for value, var in zip(graph.inputs, parameters):
+            ctx.bind(value, var)
+        emit_nodes(graph, ctx)
+        for value, name in zip(graph.outputs, graph.output_names):
+            if len(graph.outputs) > 1 and is_telling(name):
+                ctx.suggest(value, name)
+        ctx.emit(Return(owned_results(graph, ctx)))
+    return Routine(method_of(part.name), None, body, parameters)
+
+
+def _complete_model(
+    definitions: list[Class | Function], entries: Sequence[Entry], reserved: set[str]
+) -> None:
+    """Say in its class what the model takes and gives."""
     model = definitions[-1]
     assert isinstance(model, Class)
-    entry.sign(model.methods[-1])
+    for entry, method in zip(entries, model.methods[-len(entries) :]):
+        entry.sign(method)
+    if any(entry.is_decoder for entry in entries):
+        # Its blocks all map the hidden states to themselves, and a cache has no shape.
+        for definition in definitions:
+            if isinstance(definition, Class):
+                definition.docstring = ""
+        return
+    if len(entries) > 1:
+        return
+    graph = entries[0].graph
     if len(definitions) > 1:
         model.docstring = describe_shapes(
             [*zip(graph.inputs)], [*zip(graph.outputs)], {}
         )
     taken = {*reserved, *(definition.name for definition in definitions)}
-    if not interface.states:
+    if not entries[0].interface.states:
         if results := named_results(model.methods[-1], graph, model.name, taken):
             definitions.insert(-1, results)
-
-    source, lines = render(definitions, graph, file_name, additions)
-    places = {
-        name: Place(path, line)
-        for name, (path, statement) in sources.items()
-        if (line := _line_of(statement, lines))
-    }
-    tree, classes = outline(root.module), class_counts(root.module)
-    return Translation(source, _stored(root.module), tree, places, classes, frozen)
 
 
 def _stored(root: Module) -> tuple[StoredTensor, ...]:
@@ -107,6 +134,16 @@ def _sources(root: Routine, ctx: Context) -> dict[str, tuple[str, Statement]]:
                 for value in ctx.values.get(var, ()):
                     found.setdefault(value.name, (path, statement))
     return found
+
+
+def _places(
+    sources: dict[str, tuple[str, Statement]], lines: dict[Statement, int]
+) -> dict[str, Place]:
+    return {
+        name: Place(path, line)
+        for name, (path, statement) in sources.items()
+        if (line := _line_of(statement, lines))
+    }
 
 
 def _line_of(statement: Statement | None, lines: dict[Statement, int]) -> int | None:

@@ -1,10 +1,25 @@
-"""The result of translating a model, before anything is written."""
+"""What is translated, and the result before anything is written."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
 from onnx_import.ir.core.data import TensorData
+from onnx_import.ir.core.graph import MainGraph
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One file of a model."""
+
+    graph: MainGraph
+    file_name: str
+    name: str = ""  # empty if it is the only one
+
+
+def method_of(part: str) -> str:
+    """The method of the generated class that does what this file does."""
+    return f"run_{part}" if part else "forward"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +44,7 @@ class Translation:
     source: str
     tensors: tuple[StoredTensor, ...]
     module_tree: str = ""  # an indented outline, one line a module
-    places: dict[str, Place] = field(default_factory=dict)  # by ONNX value name
+    # By the name of the part, and then of the ONNX value.
+    places: dict[str, dict[str, Place]] = field(default_factory=dict)
     classes: dict[str, int] = field(default_factory=dict)  # with their instances
     frozen: dict[str, str] = field(default_factory=dict)  # why each key does not train

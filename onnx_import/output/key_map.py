@@ -30,6 +30,7 @@ def describe(tensor: StoredTensor) -> Json:
 def _lineage_json(lineage: Lineage) -> Json:
     source, steps, reader = lineage
     return {
+        **({"part": source.part} if source.part else {}),
         "path": source.path,
         "name": source.name,
         "dtype": str(source.dtype),
@@ -84,7 +85,11 @@ def read_lineage(entry: Json, follow: Callable[[Lineage], TensorData]) -> Lineag
         for step in entry["steps"]
     )
     source = Source(
-        entry["path"], entry["name"], _dtype(entry["dtype"]), tuple(entry["shape"])
+        entry["path"],
+        entry["name"],
+        _dtype(entry["dtype"]),
+        tuple(entry["shape"]),
+        entry.get("part", ""),
     )
     return Lineage(
         source, steps, entry["reader"] and Reader(*field("", entry["reader"]))

@@ -14,12 +14,13 @@ from typing import Any
 from onnx import ModelProto
 
 from onnx_import.codegen.translation import StoredTensor
-from onnx_import.convert import ModelSource, prepare, translate
+from onnx_import.convert import paths_of, prepare_parts, translate
 from onnx_import.errors import WeightsError, listed, reporting_bugs
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.quantization import Rounded, Scaled
 from onnx_import.ir.load import hub, protos
 from onnx_import.ir.load.model_file import ModelFile, open_model
+from onnx_import.ir.load.parts import ModelSources, parts_of
 from onnx_import.output.folder import OutputPaths, find_output
 from onnx_import.output.source import (
     has_checksum_of,
@@ -62,7 +63,7 @@ class UpdateReport:
 
 
 def update(
-    model: ModelSource,
+    model: ModelSources,
     out_dir: str | os.PathLike[str],
     output: str | os.PathLike[str],
     *,
@@ -74,6 +75,7 @@ def update(
 
     `out_dir` holds the files that were generated from `model`. `weights` is a safetensors
     or torch.save file, a state_dict or a module; by default, the weights in `out_dir`.
+    For a model of several files, `output` is the folder for them.
     """
     return Update(model, Path(out_dir), weights, name, plugins).write(Path(output))
 
@@ -84,7 +86,7 @@ class Update:
     @reporting_bugs("update")
     def __init__(
         self,
-        model: ModelSource,
+        model: ModelSources,
         out_dir: Path,
         weights: Any,
         name: str | None,
@@ -96,10 +98,13 @@ class Update:
         )
         weights = paths.weights if weights is None else weights
         tuned = read_checkpoint(weights)
-        self._model = model if isinstance(model, ModelProto) else hub.resolve(model)
-        file = prepare(self._model, self.options)
-        self._inputs = [*file.files, *paths, *paths_among(weights)]
-        translation = translate(file, self.options)
+        self._parts = {
+            part: each if isinstance(each, ModelProto) else hub.resolve(each)
+            for part, each in parts_of(model).items()
+        }
+        files = prepare_parts(list(self._parts.values()), self.options)
+        self._inputs = [*paths_of(files), *paths, *paths_among(weights)]
+        translation = translate(files, self.options)
         self._source = with_header(translation.source, self.options)
         if has_checksum_of(paths.source, self._source):
             self._source = read_source(paths.source)  # with the user's edits
@@ -108,24 +113,41 @@ class Update:
         require_fit(tuned, {t.key: t.data.shape for t in translation.tensors})
         self._tensors = {t.key: _compared(t, tuned[t.key]) for t in translation.tensors}
 
+    def targets(self, output: Path) -> list[Path]:
+        """The new files. Several keep their names, in the folder `output`."""
+        if len(self._parts) == 1:
+            return [output]
+        return [
+            output / (f"{part}.onnx" if isinstance(model, ModelProto) else model.name)
+            for part, model in self._parts.items()
+        ]
+
     @reporting_bugs("update")
     def write(self, output: Path) -> UpdateReport:
-        gc.collect()  # the graph has cycles, and holds the first copy of the model
-        file = open_model(self._model)
-        with replacing([output, side_file_of(output)], self._inputs) as staging:
-            writer = ModelWriter(file, staging / output.name)
-            patch = Patch(file, writer)
-            revision = Revision(patch.original)
-            revision.take(self._tensors)
-            patch.apply(revision)
-            writer.finish()
+        targets, notes = self.targets(output), []
+        with replacing(
+            [*targets, *map(side_file_of, targets)], self._inputs
+        ) as staging:
+            for part, target in zip(self._parts, targets):
+                found = self._write_part(part, staging / target.name)
+                notes += [f"{target.name}: {note}" if part else note for note in found]
         changed = tuple(key for key, t in self._tensors.items() if t.is_changed)
         unchanged = tuple(key for key, t in self._tensors.items() if not t.is_changed)
-        notes = _notes(file.proto, patch, revision) if changed else ()
-        return UpdateReport(changed, unchanged, tuple(notes))
+        return UpdateReport(changed, unchanged, tuple(notes if changed else ()))
 
-    def write_module(self, written: ModelFile, paths: OutputPaths) -> None:
-        """The tuned module, with what the `written` file rounds as it has it."""
+    def _write_part(self, part: str, path: Path) -> list[str]:
+        gc.collect()  # the graph has cycles, and holds the first copy of the model
+        file = open_model(self._parts[part], part)
+        writer = ModelWriter(file, path)
+        patch = Patch(file, writer)
+        revision = Revision(patch.original)
+        revision.take({key: _within(part, t) for key, t in self._tensors.items()})
+        patch.apply(revision)
+        writer.finish()
+        return list(_notes(file.proto, patch, revision))
+
+    def write_module(self, written: Sequence[ModelFile], paths: OutputPaths) -> None:
+        """The tuned module, with what the `written` files round as they have it."""
         tensors = {key: tensor.data for key, tensor in self._tensors.items()}
         for tensor in translate(written, self.options).tensors:
             if any(isinstance(step, Scaled | Rounded) for step in tensor.data.steps):
@@ -133,6 +155,11 @@ class Update:
                     tensors[tensor.key] = tensor.data
         paths.source.write_text(self._source, encoding="utf-8")
         write_checkpoint(tensors, paths.weights)
+
+
+def _within(part: str, tensor: Tuned) -> Tuned:
+    lineages = [each for each in tensor.lineages if each.source.part == part]
+    return tensor._replace(lineages=lineages)
 
 
 def _compared(original: StoredTensor, tuned: TensorData) -> Tuned:

@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +39,18 @@ def verify(
     *,
     inputs: Path | None = None,
     dims: Mapping[str, int] | None = None,
+    parts: Sequence[ModelFile] = (),
 ) -> Report:
-    """Compare the files at `paths` with `file`, to which `options` have been applied."""
+    """Compare the files at `paths` with `file`, to which `options` have been applied.
+
+    If it is one of several files of a model, `parts` are all of them.
+    """
     report = Report()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        diagnosis = Diagnosis(file, paths, options, Path(scratch))
+        diagnosis = Diagnosis(file, parts or [file], paths, options, Path(scratch))
         report.faults += diagnosis.changed_weights()
-        outputs = [value.name for value in file.proto.graph.output]
         try:
-            model = Generated(paths.source, options.class_name, outputs)
+            model = Generated(paths.source, options.class_name, file)
             runtime, cases = expectations(file, inputs, dims or {}, report)
             _Judge(file, runtime, cases, diagnosis, report).judge(model)
         except CannotCheck as obstacle:

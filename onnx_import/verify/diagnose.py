@@ -34,17 +34,22 @@ class Diagnosis:
     """Holds the files against a fresh conversion, which is made only when needed."""
 
     def __init__(
-        self, file: ModelFile, paths: OutputPaths, options: Options, scratch: Path
+        self,
+        file: ModelFile,
+        parts: Sequence[ModelFile],
+        paths: OutputPaths,
+        options: Options,
+        scratch: Path,
     ) -> None:
         self._file, self._paths, self._options = file, paths, options
-        self._scratch = scratch
+        self._parts, self._scratch = parts, scratch
         self.is_edited = not is_untouched(paths.source)
         self._checksum = intact_checksum(paths.weights)
 
     @functools.cached_property
     def _fresh(self) -> tuple[Translation, OutputPaths] | None:
         try:
-            translation = translate(self._file, self._options)
+            translation = translate(self._parts, self._options)
             return translation, write_output(translation, self._scratch, "fresh")
         except OnnxImportError:  # as for a model that needs a plugin
             return None
@@ -53,9 +58,10 @@ class Diagnosis:
     def _fresh_model(self) -> Generated | None:
         if self._fresh is None:
             return None
-        outputs = [value.name for value in self._file.proto.graph.output]
         try:
-            return Generated(self._fresh[1].source, self._options.class_name, outputs)
+            return Generated(
+                self._fresh[1].source, self._options.class_name, self._file
+            )
         except GeneratedFault:
             return None
 
@@ -161,7 +167,7 @@ class Diagnosis:
         except Rejected as error:
             return [f"{runtime.name} cannot show the values between nodes: {error}"]
         found = search.reproduced(model)
-        computed = set(translation.places)
+        computed = set(translation.places[self._file.part])
         if self._fresh_model and (lost := search.reproduced(self._fresh_model) - found):
             computed = lost
         departure = search.first_departure(wrong, found, computed)
@@ -179,7 +185,7 @@ class Diagnosis:
     def _place(self, value: str) -> list[str]:
         assert self._fresh is not None
         translation = self._fresh[0]
-        place = translation.places.get(value)
+        place = translation.places[self._file.part].get(value)
         if place is None:
             return []
         lines = read_source(self._paths.source).split("\n")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from onnx_import.codegen.translation import method_of
+from onnx_import.ir.load import ModelFile
 from onnx_import.output import import_source
 from onnx_import.output.torch_values import to_numpy, to_torch
 from onnx_import.verify.oracle import Feed
@@ -20,11 +21,13 @@ class GeneratedFault(Exception):
 
 
 class Generated:
-    def __init__(self, source: Path, class_name: str, outputs: Sequence[str]) -> None:
+    def __init__(self, source: Path, class_name: str, file: ModelFile) -> None:
+        """The method that stands for `file`."""
         self.source = source
-        self._outputs = outputs
+        self._outputs = [value.name for value in file.proto.graph.output]
         try:
-            self._model = getattr(import_source(source), class_name).from_pretrained()
+            model = getattr(import_source(source), class_name).from_pretrained()
+            self._model = getattr(model, method_of(file.part)) if file.part else model
         except Exception as error:
             raise self._fault("does not load", error) from error
 

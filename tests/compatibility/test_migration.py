@@ -12,6 +12,7 @@ from safetensors.torch import save_file
 import onnx_import
 from onnx_import.output import import_source
 from tests.compatibility.cases import CASES
+from tests.decoders import DECODERS, PROMPTS
 from tests.harness import make_feeds
 from tests.roundtrip.tuning import assert_close, generated, nudge, results, run_file
 
@@ -66,3 +67,17 @@ def test_update(stored):
     model, feed, expected = stored
     onnx_import.update(model, "old", "new.onnx", weights="tuned")
     assert_close(run_file("new.onnx", feed), expected, 1e-4)
+
+
+def test_tensors_that_were_copied_for_each_use_migrate_to_one(here):
+    """Format 1 had rotary tables in each layer, and a tied 4-bit table twice."""
+    old = Path(__file__).parent / "format_1" / "genai_llama_int4"
+    module = nudge(import_source(old / "model.py").Model.from_pretrained())
+    for buffer in filter(torch.is_floating_point, module.buffers()):
+        buffer.mul_(1.1)
+    new = type(generated(DECODERS / "genai_llama_int4.onnx", "new"))
+    onnx_import.migrate(old, "new", "moved", weights=module)
+    empty = [torch.zeros(2, 1, 0, 16)] * 6
+    expected, *_ = module(PROMPTS, torch.ones_like(PROMPTS), *empty)
+    logits, _ = new.from_pretrained("moved").step(PROMPTS)
+    torch.testing.assert_close(logits, expected)

@@ -37,21 +37,21 @@ from onnx_import.codegen.state.tree import MODULE_ATTRIBUTES, Module, Routine
 
 
 def fold(
-    root: Routine, class_name: str, reserved: Iterable[str], values: Values
+    model: Module, class_name: str, reserved: Iterable[str], values: Values
 ) -> list[Class | Function]:
     """The file's definitions, each after those that it uses. The last is the model."""
-    return _Folder(root, class_name, reserved, values).definitions()
+    return _Folder(model, class_name, reserved, values).definitions()
 
 
 class _Folder:
     def __init__(
-        self, root: Routine, class_name: str, reserved: Iterable[str], values: Values
+        self, model: Module, class_name: str, reserved: Iterable[str], values: Values
     ) -> None:
-        assert root.module is not None
-        self.root, self.model, self.class_name = root, root.module, class_name
+        self.model, self.class_name = model, class_name
         self.values = values
         self.names = GlobalNames([*reserved, class_name])
-        self.calls = {c: s for routine in root.walk() for s, c in routine.calls.items()}
+        routines = (routine for root in model.routines for routine in root.walk())
+        self.calls = {c: s for routine in routines for s, c in routine.calls.items()}
         self.constructors: dict[Unit, Expr] = {}
         self.bundled: dict[Statement, Block] = {}  # what replaces each call
         self.defined: dict[Unit, Class | Function] = {}
@@ -82,7 +82,7 @@ class _Folder:
         for block in [routine.body, *(b for s in walk(routine.body) for b in s.blocks)]:
             block[:] = [new for s in block for new in self.bundled.get(s, [s])]
         grow_lists(routine)
-        if routine is self.root:
+        if routine.module is self.model:
             roll_loops(routine.body, routine.calls)
             splice_results(routine)
         elif routine.module is not None:
@@ -123,8 +123,9 @@ class _Folder:
         for routine in module.routines:
             self._restructure(routine)
             function = as_function(routine)
+            code = Skeleton().add_function(function).exact_key
             first = methods.setdefault(
-                Skeleton().add_function(function).exact_key, function
+                routine if module is self.model else code, function
             )
             if first is not function:
                 _succeed(first, function)

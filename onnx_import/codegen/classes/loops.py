@@ -105,7 +105,7 @@ class _Roller:
         self.shapes = [_Indexed(statement) for statement in block]
         for index, (statement, shape) in enumerate(zip(block, self.shapes)):
             is_plain = type(statement) is Assign and changing.isdisjoint(
-                shape.variables
+                [*shape.defined, *statement.mutated()]
             )
             if not is_plain or len(shape.read) != len(set(statement.read())):
                 shape.signature = index  # equal to no other

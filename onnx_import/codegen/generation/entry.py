@@ -41,6 +41,11 @@ class Entry:
     def past(self) -> dict[Value, Slot]:
         return {s.past: slot(self.names[s.past]) for s in self.interface.states}
 
+    @property
+    def is_decoder(self) -> bool:
+        """Whether it takes tokens, and leaves states."""
+        return bool(self.interface.tokens and self.present)
+
     def sign(self, method: Function) -> None:
         """Complete the signature of the function that the routine became."""
         method.returns = returned([annotation(v.type) for v in self.graph.outputs])

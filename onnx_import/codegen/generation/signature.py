@@ -104,6 +104,10 @@ def gather_states(entry: Entry, constants: Constants) -> bool:
     root.body[-1] = Return(list(plain.values()))
     count = 1 + max(slot.layer or 0 for slot in slots)
     present = [(results[index], slot) for index, slot in entry.present.items()]
+    for index, slot in entry.present.items():
+        result = results[index]
+        if isinstance(result, Var) and result.hint == entry.graph.output_names[index]:
+            result.hint = f"new_{slot.kind}"
     cache = pass_caches(root, past, present, count)
 
     fresh = comprehension(Name("Cache")(), Var(), Name("range")(count))
@@ -125,7 +129,7 @@ def gather_states(entry: Entry, constants: Constants) -> bool:
 
 
 def _fill(cache: Var, inputs: Var, table: str) -> For:
-    name, layer, kind = Var("name"), Var("layer"), Var("kind")
+    name, layer, kind = Var("name"), Var("i"), Var("kind")
     tensor = Name("getattr")(inputs, name)
     fill = Name("setattr")(cache[layer], "past_" + kind, tensor)
     return For((name, (layer, kind)), Name(table).items(), [Evaluate(fill)])
@@ -141,7 +145,7 @@ def _result(
             results += [plain[index] for index in run]
         else:
             table = constants.table([entry.present[i] for i in run], "PRESENT")
-            layer, kind = Var("layer"), Var("kind")
+            layer, kind = Var("i"), Var("kind")
             tensor = Name("getattr")(cache[layer], kind)
             slots = Name(table).values()
             results.append(starred(comprehension(tensor, (layer, kind), slots)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.hierarchy.dataflow import Dataflow, origin_of
 from onnx_import.codegen.hierarchy.discover.calls import split_repeated_calls
@@ -23,30 +25,36 @@ from onnx_import.codegen.hierarchy.discover.unscoped import (
 from onnx_import.codegen.hierarchy.grouping import Grouper
 from onnx_import.codegen.hierarchy.placement import Placement
 from onnx_import.codegen.hierarchy.structure import add_structure
-from onnx_import.codegen.python.expr import Var
-from onnx_import.codegen.python.statements import Block, Return, walk
+from onnx_import.codegen.python.statements import Return, walk
 from onnx_import.codegen.state.members import Member
 from onnx_import.codegen.state.tree import Module, Routine
 
 
-def nest(body: Block, parameters: list[Var], ctx: Context) -> Routine:
-    """The root module's forward(), with everything else hanging from it."""
-    flow = Dataflow(body, parameters, ctx.values)
+def nest(roots: Sequence[Routine], ctx: Context) -> Module:
+    """The module whose methods `roots` become, with everything else hanging from it."""
+    flow = _dataflow(roots, ctx)
     stacks = _named_stacks(flow)
     hoist_shared(flow, stacks)
     hoist_growing(flow, stacks)
     finish_blocks(flow, stacks)
     split_repeated_calls(flow, stacks)
-    roles = add_structure(body, flow, stacks)
-    if list(walk(body)) != flow.statements:
-        flow = Dataflow(body, parameters, ctx.values)
+    roles = add_structure([root.body for root in roots], flow, stacks)
+    if [s for root in roots for s in walk(root.body)] != flow.statements:
+        flow = _dataflow(roots, ctx)
     restore_layers(flow, stacks)
     placement = Placement(flow, stacks)
     _assign_roles(placement.root, roles, flow)
-    root = Routine("forward", placement.root, body, parameters)
-    placement.root.routines.append(root)
-    Grouper(flow, stacks, placement).group(root)
-    return root
+    grouper = Grouper(flow, stacks, placement)
+    for root in roots:
+        root.module = placement.root
+        placement.root.routines.append(root)
+        grouper.group(root)
+    return placement.root
+
+
+def _dataflow(roots: Sequence[Routine], ctx: Context) -> Dataflow:
+    body = [statement for root in roots for statement in root.body]
+    return Dataflow(body, [var for r in roots for var in r.parameters], ctx.values)
 
 
 def _named_stacks(flow: Dataflow) -> Stacks:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from onnx_import.codegen.context import Context
-from onnx_import.codegen.python.expr import Var
 from onnx_import.codegen.python.namespace import Namespace, identifier
-from onnx_import.codegen.python.statements import Block
 from onnx_import.codegen.state.tree import MODULE_ATTRIBUTES, Module, Routine
 
 
-def flat(body: Block, parameters: list[Var], ctx: Context) -> Routine:
+def flat(roots: Sequence[Routine], ctx: Context) -> Module:
     names = Namespace(MODULE_ATTRIBUTES)
     module = Module()
     for member in ctx.members.all:
@@ -18,5 +18,7 @@ def flat(body: Block, parameters: list[Var], ctx: Context) -> Routine:
         )
         name = identifier(member.original_name or scope or member.hint, "layer")
         module.children[names.claim(identifier(name.lstrip("_"), "layer"))] = member
-    module.routines.append(Routine("forward", module, body, parameters))
-    return module.routines[0]
+    for root in roots:
+        root.module = module
+        module.routines.append(root)
+    return module

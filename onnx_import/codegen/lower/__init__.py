@@ -5,7 +5,7 @@ from __future__ import annotations
 from onnx_import.codegen.lower import in_place, memory, spectrum
 from onnx_import.codegen.lower.recurrent_layers import use_recurrent_layers
 from onnx_import.codegen.lower.recurrent_stacks import restore_recurrent_modules
-from onnx_import.codegen.lower.tied import look_up_beside_heads
+from onnx_import.codegen.lower.tied import read_rows_from_heads, store_tables_by_row
 from onnx_import.codegen.lower.widen import widen
 from onnx_import.ir.core.graph import Graph
 from onnx_import.ir.passes.cleanup import layout, moves
@@ -25,6 +25,7 @@ def stack_recurrent_layers(graph: Graph) -> None:
 # Only with fusion.
 TUNING: tuple[Pass, ...] = (
     Sweep("kernels", [spectrum.RULES, in_place.RULES]),
+    store_tables_by_row,
     # Before the passes that count the readers of a value.
     remove_dead_code,
     stack_recurrent_layers,
@@ -40,7 +41,7 @@ def lower(graph: Graph, *, fuse: bool) -> None:
         use_recurrent_layers,
         remove_dead_code,
         *(TUNING if fuse else ()),
-        look_up_beside_heads,
+        read_rows_from_heads,
         # Last, so that no rule takes its casts away, and no new node escapes it.
         widen,
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
+from onnx_import.ir.nodes.packed import PackedLinear
 from onnx_import.ir.nodes.recurrent import Recurrent
 
 
@@ -57,3 +58,10 @@ class RecurrentLayer(Recurrent):
     sources: tuple[Value, ...]
     weights: tuple[LayerWeight, ...]
     nonlinearity: str
+
+
+class HeadRows(Node):
+    """Rows of the packed matrix that `head` multiplies by."""
+
+    head: PackedLinear
+    indices: Value

@@ -11,11 +11,13 @@ from onnx_import.codegen.lower.nodes import (
     ChannelsLast,
     ChannelsLastConv,
     ChannelsLastConvTranspose,
+    HeadRows,
     LayerWeight,
     RecurrentLayer,
     ScaleShift,
 )
 from onnx_import.codegen.ops.conv import conv, conv_transpose
+from onnx_import.codegen.ops.packed import linear_layer
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.annotations import TENSOR
 from onnx_import.codegen.python.expr import Expr, Var, unless
@@ -107,3 +109,8 @@ def _unpack(call: Expr, node: Recurrent, ctx: Context) -> list[Expr | None]:
     is_pair = node.kind == "LSTM" and any(wanted[1:])
     ctx.emit(Assign((steps, tuple(states) if is_pair else states[0]), call))
     return [var if is_read else None for var, is_read in zip([steps, *states], wanted)]
+
+
+@implements(HeadRows)
+def head_rows(node: HeadRows, ctx: Context) -> Expr:
+    return linear_layer(node.head, ctx).dequantize(ctx.tensor(node.indices))

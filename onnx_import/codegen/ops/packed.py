@@ -11,7 +11,6 @@ from onnx_import.codegen.ops.shared.quantized import (
 )
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
-from onnx_import.ir.analysis.ties import tied_head
 from onnx_import.ir.core.transforms import PackPlanes
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.shared.stored import Stored
@@ -29,11 +28,10 @@ def packed_weight(node: PackedMatrix, ctx: Context) -> Expr:
 
 @implements(PackedLinear)
 def packed_linear(node: PackedLinear, ctx: Context) -> Expr:
-    return _linear_layer(node, node, ctx)(ctx.tensor(node.x))
+    return linear_layer(node, ctx)(ctx.tensor(node.x))
 
 
-def _linear_layer(node: PackedLinear, reader: PackedMatrix, ctx: Context) -> Expr:
-    """The layer for `node`, with the tensors as `reader` has them."""
+def linear_layer(node: PackedLinear, ctx: Context) -> Expr:
     sizes = node.codes.data.shape[::-1]
     is_int4 = node.bits == 4 and node.codes.data.dtype.is_integer
     is_regular = is_int4 and sizes[0] % math.lcm(node.block_size, 2) == 0
@@ -41,15 +39,13 @@ def _linear_layer(node: PackedLinear, reader: PackedMatrix, ctx: Context) -> Exp
     prefix = "Fast" if is_regular and is_large and ctx.has_states else ""
     if is_regular and not (node.zero_point or node.bias):
         init = ctx.helper(f"{prefix}Int4Linear")(*sizes, block_size=node.block_size)
-        return _stored_in(init, reader, "linear", ctx)
+        return _stored_in(init, node, "linear", ctx)
     bias = stored_bias(node.bias)
-    return packed_layer(reader, f"{prefix}PackedLinear", sizes, "linear", ctx, bias)
+    return packed_layer(node, f"{prefix}PackedLinear", sizes, "linear", ctx, bias)
 
 
 @implements(PackedEmbedding)
 def packed_embedding(node: PackedEmbedding, ctx: Context) -> Expr:
-    if head := tied_head(node, ctx.readers):
-        return _linear_layer(head, node, ctx).dequantize(ctx.tensor(node.indices))
     layer = packed_layer(
         node, "PackedEmbedding", node.codes.data.shape, "embedding", ctx
     )

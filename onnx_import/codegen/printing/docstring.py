@@ -3,46 +3,57 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from onnx_import.ir.core.graph import MainGraph
+from onnx_import.codegen.translation import Part, method_of
 from onnx_import.ir.core.sizes import Size
 from onnx_import.ir.core.types import TensorType, Type
 
 
-def module_docstring(
-    graph: MainGraph, file_name: str, per_layer: Collection[str]
-) -> str:
+def module_docstring(parts: Sequence[Part], per_layer: Collection[str]) -> str:
     """Of the names in `per_layer`, those that differ only in a number share a line."""
+    graph = parts[0].graph
     facts = [graph.producer[:20], f"opset {graph.opset}" if graph.opset else ""]
     about = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
+    subject = f"{len(parts)} files" if parts[1:] else parts[0].file_name
+    lines = [f"PyTorch version of {subject or 'an ONNX model'}{about}."]
+    for part in parts:
+        for title, entries in _sections(part):
+            if entries:
+                lines += ["", title, *_listed(entries, per_layer)]
+    # Text from the model must not end the string, start an escape or break the line.
+    return "\n".join(re.sub(r'[^ -~]|["\\]', "?", line).rstrip() for line in lines)
+
+
+def _sections(part: Part) -> list[tuple[str, list[tuple[str, Type]]]]:
+    graph = part.graph
+    inputs = [(value.name, value.type) for value in graph.inputs]
     outputs = [
         (name, _documented(value.type, declared))
         for name, value, declared in zip(
             graph.output_names, graph.outputs, graph.declared_outputs
         )
     ]
-    lines = [f"PyTorch version of {file_name or 'an ONNX model'}{about}."]
-    for title, entries in (
-        ("Inputs", [(value.name, value.type) for value in graph.inputs]),
-        ("Outputs", outputs),
-    ):
-        listed = [
-            f"    {_starred(name) if name in per_layer else name}: {type}"
-            for name, type in entries
-        ]
-        if listed:
-            lines += [
-                "",
-                f"{title}:",
-                *(dict.fromkeys(listed) if per_layer else listed),
-            ]
-    # Text from the model must not end the string, start an escape or break the line.
-    return "\n".join(re.sub(r'[^ -~]|["\\]', "?", line).rstrip() for line in lines)
+    owner = f" of {method_of(part.name)}" if part.name else ""
+    return [(f"Inputs{owner}:", inputs), (f"Outputs{owner}:", outputs)]
 
 
-def _starred(name: str) -> str:
-    return re.sub(r"\d+", "*", name)
+def _listed(entries: list[tuple[str, Type]], per_layer: Collection[str]) -> list[str]:
+    """`past.*.{key,value}` stands for all such states, if they have one type."""
+    endings: dict[tuple[str, str, int | None], dict[str, None]] = {}
+    for index, (name, type) in enumerate(entries):
+        if name in per_layer:
+            *parts, ending = re.sub(r"\d+", "*", name).split(".")
+            stem = "".join(f"{part}." for part in parts)
+            endings.setdefault((stem, str(type), None), {})[ending] = None
+        else:
+            endings[name, str(type), index] = {}
+    return [
+        f"    {stem}{{{','.join(ends)}}}: {type}"
+        if len(ends) > 1
+        else f"    {stem}{''.join(ends)}: {type}"
+        for (stem, type, _), ends in endings.items()
+    ]
 
 
 def _documented(inferred: Type, declared: Type | None) -> Type:

@@ -18,8 +18,8 @@ from onnx_import.codegen.python.inline import inline
 from onnx_import.codegen.python.lines import INDENT, Line, function_lines
 from onnx_import.codegen.python.statements import Function, Statement, walk
 from onnx_import.codegen.python.symbols import IMPORTS
+from onnx_import.codegen.translation import Part
 from onnx_import.errors import OptionError
-from onnx_import.ir.core.graph import MainGraph
 
 _ALWAYS_USED = ("torch", "nn", "Path", "safe_open")
 
@@ -65,8 +65,7 @@ class Preamble:
 
 def render(
     definitions: Sequence[Class | Function],
-    graph: MainGraph,
-    file_name: str,
+    parts: Sequence[Part],
     additions: Additions,
 ) -> tuple[str, dict[Statement, int]]:
     """The source, and each statement's line. The last definition is the model."""
@@ -88,7 +87,7 @@ def render(
     texts = ["\n".join(line.text for line in lines) for lines in printed]
     source = fill(
         "model",
-        docstring=module_docstring(graph, file_name, additions.per_layer),
+        docstring=module_docstring(parts, additions.per_layer),
         constants=additions.constants,
         methods=additions.methods,
         imports=_import_block(preamble.imports),

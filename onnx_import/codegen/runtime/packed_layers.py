@@ -98,7 +98,7 @@ class Int4Linear(nn.Module):
 
     def dequantize(self, rows: Tensor | slice = slice(None)) -> Tensor:
         packed, scale = self.packed[rows], self.scale[rows]
-        codes = torch.cat([packed & 15, packed >> 4], -1).to(scale.dtype).sub_(8)
+        codes = torch.cat([packed & 15, packed >> 4 & 15], -1).to(scale.dtype).sub_(8)
         return codes.unflatten(-1, (scale.shape[-2], -1)).mul_(scale).flatten(-2)
 
     def forward(self, x: Tensor) -> Tensor:

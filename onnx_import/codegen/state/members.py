@@ -16,7 +16,7 @@ from onnx_import.codegen.python.symbols import nn, np
 from onnx_import.codegen.state import initial
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.dtypes import DType
-from onnx_import.ir.core.graph import Value
+from onnx_import.ir.core.graph import Role, Value
 from onnx_import.ir.core.origin import Scope, without_call_numbers
 from onnx_import.ir.core.weight_names import is_checkpoint_key, module_path
 
@@ -75,11 +75,16 @@ class Member:
 
 
 class Members:
-    def __init__(self) -> None:
+    def __init__(self, twins: Mapping[Value, Value]) -> None:
+        """`twins` has the constant that stands for each copy in another file."""
+        self._twins = twins
         self.all: list[Member] = []
         self._holders: dict[Value, tuple[Member, str]] = {}
         self._layers: dict[tuple[Scope, str], list[Member]] = {}
         self._made: dict[object, Member] = {}
+
+    def _first(self, value: Value) -> Value:
+        return self._twins.get(value, value)
 
     def _add(self, member: Member) -> Reference:
         self.all.append(member)
@@ -93,6 +98,10 @@ class Members:
     ) -> Expr | None:
         """None if another member holds one of the weights, which must stay tied."""
         init = _with_dtype(init, weights)
+        weights = {
+            key: dataclasses.replace(w, source=w.source and self._first(w.source))
+            for key, w in weights.items()
+        }
         sources = {key: w.source for key, w in weights.items() if w.source is not None}
         held = [self._holders[s][0] for s in sources.values() if s in self._holders]
         mergeable = all(
@@ -148,7 +157,7 @@ class Members:
 
         `beside` are the operands of the node that reads it.
         """
-        data = value.data
+        data, value = value.data, self._first(value)
         assert data is not None
         member, key = self._holder(value, beside)
         if member is not None:
@@ -162,7 +171,8 @@ class Members:
                 for part in filter(None, key.split(".")):
                     holder = Attribute(part, [holder])
                 return restore(holder)
-        is_named = is_checkpoint_key(value.name) and member is None
+        is_filler = not data.size and value.role is Role.CONSTANT
+        is_named = is_checkpoint_key(value.name) and member is None and not is_filler
         name = module_path(value.name) if is_named else ""
         if data.dtype is DType.STRING:
             return self._once(value, {}, lambda: _strings(data, scope))

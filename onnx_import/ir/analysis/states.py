@@ -47,7 +47,7 @@ def find_states(graph: MainGraph, *, predicts_tokens: bool) -> list[State]:
     """In the order of the inputs."""
     candidates = []
     for index, output in enumerate(graph.outputs):
-        fitting = [value for value in graph.inputs if _fits(value, output)]
+        fitting = [value for value in graph.inputs if fits(value, output)]
         for past, route in _routes(output, fitting):
             if state := _state(past, index, output, route, predicts_tokens):
                 candidates.append((route.detours, -index, state))
@@ -61,7 +61,7 @@ def find_states(graph: MainGraph, *, predicts_tokens: bool) -> list[State]:
     return [states[value] for value in graph.inputs if value in states]
 
 
-def _fits(past: Value, present: Value) -> bool:
+def fits(past: Value, present: Value) -> bool:
     if not past.shape or not isinstance(present.type, TensorType):
         return False
     return past.dtype is present.dtype and (

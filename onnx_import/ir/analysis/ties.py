@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 
 from onnx_import.ir.core.dtypes import DType
-from onnx_import.ir.core.graph import Graph, Node, Value
+from onnx_import.ir.core.graph import Graph, Value
 from onnx_import.ir.core.transforms import Array
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.slicing import Gather
@@ -47,21 +45,32 @@ class Tables:
         return next((t for t in alike if np.array_equal(_contents(t), rows)), None)
 
 
-def tied_head(
-    lookup: PackedEmbedding, readers: Mapping[Value, Sequence[Node | None]]
-) -> PackedLinear | None:
-    """The product with the very matrix whose rows `lookup` reads."""
-    source = lookup.codes.source
-    for node in readers.get(source, ()) if source else ():
-        if isinstance(node, PackedLinear) and _matrix(node) == _matrix(lookup):
-            return node
-    return None
+def tied_heads(graph: Graph) -> dict[PackedEmbedding, PackedLinear]:
+    """For each packed table, the product with an equal matrix."""
+    lookups = [node for node in graph.walk() if isinstance(node, PackedEmbedding)]
+    return {
+        lookup: head
+        for lookup in lookups
+        for head in graph.walk()
+        if isinstance(head, PackedLinear) and _are_equal(lookup, head)
+    }
 
 
-def _matrix(node: PackedMatrix) -> list[object]:
-    parts = (node.codes, node.scale, node.zero_point)
-    made = [p and (p.source, list(map(str, p.data.steps))) for p in parts]
-    return [node.bits, node.block_size, *made]
+def _are_equal(first: PackedMatrix, second: PackedMatrix) -> bool:
+    if (first.bits, first.block_size) != (second.bits, second.block_size):
+        return False
+    pairs = [
+        (first.scale, second.scale),
+        (first.zero_point, second.zero_point),
+        (first.codes, second.codes),
+    ]
+    return all(
+        (a.data.dtype, a.data.shape) == (b.data.dtype, b.data.shape)
+        and np.array_equal(a.data.read(), b.data.read())
+        if a and b
+        else a is b
+        for a, b in pairs
+    )
 
 
 def _contents(table: Value) -> Array:

@@ -15,6 +15,7 @@ class Source(NamedTuple):
     name: str  # for people
     dtype: DType
     shape: Shape
+    part: str = ""  # which file, if the model has several
 
 
 class Reader(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.extensions import Extensions
 from onnx_import.ir.load import hub
 from onnx_import.ir.load.parse import parse_file
+from onnx_import.ir.load.parts import ModelSource
 from onnx_import.ir.load.places import mark_places, place_of
 from onnx_import.ir.load.side_files import SideFiles
 from onnx_import.ir.load.structure import normalise
@@ -26,6 +26,7 @@ class ModelFile:
     path: Path | None
     side_files: SideFiles
     extensions: Extensions = Extensions()
+    part: str = ""  # its short name, if it is one of a model's several files
     nchwc_block: int | None = None  # which the file does not say itself
 
     @property
@@ -48,10 +49,10 @@ class ModelFile:
         else:
             name, place = name or tensor.name, place_of(tensor)
             data = dense_tensor(tensor, name, self.side_files)
-        return data.at(place, name) if place else data
+        return data.at(place, name, self.part) if place else data
 
 
-def open_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
+def open_model(source: ModelSource, part: str = "") -> ModelFile:
     """A model just as it is stored, which may be neither valid nor sorted."""
     if isinstance(source, ModelProto):
         path, proto = None, ModelProto()
@@ -59,12 +60,12 @@ def open_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
     else:
         path = hub.resolve(source)
         proto = parse_file(path)
-    return ModelFile(proto, path, SideFiles(path))
+    return ModelFile(proto, path, SideFiles(path), part=part)
 
 
-def load_model(source: str | os.PathLike[str] | ModelProto) -> ModelFile:
+def load_model(source: ModelSource, part: str = "") -> ModelFile:
     """Read and check a model. External data is located but not read."""
-    file = open_model(source)
+    file = open_model(source, part)
     mark_places(file.proto)
     for tensor in normalise(file.proto):
         file.tensor(tensor)

@@ -146,8 +146,11 @@ class Slice(Node):
                 max(-UNBOUNDED, min(step, UNBOUNDED)),
             )
             size = self.x.shape[cut.axis] if self.x.shape else None
+            # Only the first block of a decoder can tell that its past and new keys fill
+            # the mask. It keeps the cut, so that it has the code of the others.
+            is_sum = len(set(sizes.symbols([cut.stop]))) > 1
             keeps_all = cut[1:3] == (None, None) or (
-                size is not None and cut.length(size) == size
+                size is not None and cut.length(size) == size and not is_sum
             )
             if step != 1 or not keeps_all:
                 cuts.append(cut)

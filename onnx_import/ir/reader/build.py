@@ -138,7 +138,7 @@ class GraphBuilder:
         for name, tensor in tensors:
             data = self.file.tensor(tensor, name)
             role = self.provenance.role(name, data, in_node=False)
-            self.values[name] = Value.of(data, name, role)
+            self.values[name] = Value.of(data, self.provenance.original(name), role)
 
     def build_nodes(self, nodes: Sequence[onnx.NodeProto]) -> None:
         self.protos = nodes

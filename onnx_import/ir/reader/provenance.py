@@ -17,11 +17,17 @@ MAX_SCOPE_DEPTH = 24
 _QUOTED = re.compile(r"'([^']*)'")
 _SIGNATURE_LINE = re.compile(r": (PARAMETER|BUFFER) target='([^']*)'")
 _BUFFER = re.compile(r"inv_freq|(cos|sin)_cache|running_(mean|var)|\bpe$|mask$")
+# onnxruntime-genai makes the final norm one more layer, and wraps the norms of the heads.
+_GENAI_NORMS = (
+    (re.compile(r"layers\.\d+[./]final_norm_layernorm"), "norm"),
+    (re.compile(r"(?<=\.[qk]_norm)\.layernorm"), ""),
+)
 
 
 class Provenance:
     def __init__(self, model: onnx.ModelProto) -> None:
         self.from_pytorch = model.producer_name == "pytorch"
+        self.from_genai = model.producer_name == "onnxruntime-genai"
         signature = next(
             (
                 entry.value
@@ -34,11 +40,21 @@ class Provenance:
             name: Role[kind] for kind, name in _SIGNATURE_LINE.findall(signature)
         }
 
+    def original(self, name: str) -> str:
+        """A node's or weight's name, with its module where the checkpoint has it."""
+        for pattern, original in _GENAI_NORMS if self.from_genai else ():
+            name = pattern.sub(original, name)
+        return name
+
     def role(self, name: str, data: TensorData, *, in_node: bool) -> Role:
         if not data.dtype.is_trainable:
             return Role.CONSTANT
         if name in self.declared:
             return self.declared[name]
+        if (
+            not data.size
+        ):  # such as what a merged decoder returns for a state it only reads
+            return Role.CONSTANT
         if is_weight_name(name):
             return Role.BUFFER if _BUFFER.search(name) else Role.PARAMETER
         # PyTorch writes weights as initializers, and the code's own numbers as nodes.
@@ -56,7 +72,7 @@ class Provenance:
                 )
         name = node.name
         if isinstance(name, str) and (name := module_path(name)).startswith("/"):
-            return _torchscript_scope(name.rpartition("/")[0])
+            return _torchscript_scope(self.original(name).rpartition("/")[0])
         return ()
 
 

@@ -249,7 +249,7 @@ class RawNode:
     def placed(self, data: TensorData, name: str, label: str) -> TensorData:
         """`data` as the contents of attribute `name`, so that `update` can write it."""
         place = place_of(self.attributes[name]) if self.has(name) else ""
-        return data.at(place, label) if place else data
+        return data.at(place, label, self.owner.file.part) if place else data
 
     def type(self, name: str) -> Type | None:
         found = self._get(name, None, AttributeProto.TYPE_PROTO)

@@ -104,5 +104,6 @@ def test_tokens_are_drawn_by_their_odds(temperature, top_k, top_p, shares):
     assert (counts / len(logits)).tolist() == pytest.approx(shares, abs=0.015)
 
 
-def test_code(snapshot):
-    assert snapshot_of(LLAMA) == snapshot
+@pytest.mark.parametrize("name", NAMES)
+def test_code(name, snapshot):
+    assert snapshot_of(DECODERS / f"{name}.onnx") == snapshot

@@ -55,7 +55,7 @@ def hoist_growing(flow: Dataflow, stacks: Stacks) -> None:
 
 
 def finish_blocks(flow: Dataflow, stacks: Stacks) -> None:
-    """Optimizers fuse a block's last residual sum into the next block's first norm."""
+    """Optimizers fuse a block's last residual sum into the norm that follows the block."""
     for statement in filter(is_residual_sum, flow.statements):
         own, sources = stacks[statement], flow.sources[statement]
         norms = [u for u in flow.users[statement] if step_of(u.node) is Step.NORM]
@@ -63,7 +63,9 @@ def finish_blocks(flow: Dataflow, stacks: Stacks) -> None:
             continue
         shared = common_stack(stacks[source] for source in sources)
         depth = len(common_stack([own, shared]))
-        if len(shared) > depth < len(own) - 1:
+        if len(shared) > depth < len(own):
             before, after = shared[depth].path, own[depth].path
-            if before[:-1] == after[:-1] and (before[-1] + after[-1]).isdigit():
+            is_next = before[:-1] == after[:-1] and after[-1].isdigit()
+            is_final = depth == len(own) - 1 and not after[-1].isdigit()
+            if before[-1].isdigit() and (is_final or is_next and depth < len(own) - 1):
                 stacks[statement] = shared[: depth + 1]

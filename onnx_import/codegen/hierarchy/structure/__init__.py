@@ -18,11 +18,11 @@ from onnx_import.codegen.state.members import Member
 
 
 def add_structure(
-    body: Block, flow: Dataflow, stacks: Stacks
+    bodies: list[Block], flow: Dataflow, stacks: Stacks
 ) -> dict[frozenset[Member], str]:
     """Extend `stacks`. Returns what each set of weights was found to be."""
     paths = Paths(flow, stacks)
-    for block in [body, *(inner for s in flow.statements for inner in s.blocks)]:
+    for block in [*bodies, *(inner for s in flow.statements for inner in s.blocks)]:
         follow_wiring(block, paths.settle(_parts(block, flow)), flow)
     return paths.roles
 

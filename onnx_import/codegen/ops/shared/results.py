@@ -36,7 +36,7 @@ def _may_view_constant(output: Value) -> bool:
     pending, seen = [output], {output}
     while pending:
         value = pending.pop()
-        if value.data is not None:
+        if value.data is not None and (value.data.size or value is output):
             return True
         if value.producer is not None:
             shared = set(_shared_operands(value.producer, value)) - seen

@@ -3,8 +3,7 @@
 
 Inputs:
     ids: int64 [batch, length]
-    past.*.key: float32 [batch, 2, past, 4]
-    past.*.value: float32 [batch, 2, past, 4]
+    past.*.{key,value}: float32 [batch, 2, past, 4]
 
 Outputs:
     logits: float32 [batch, length, 30]
@@ -47,8 +46,6 @@ def apply_rotary(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 
 
 class Attention(nn.Module):
-    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.q_proj = nn.Linear(16, 16, bias=False)
@@ -56,9 +53,8 @@ class Attention(nn.Module):
         self.v_proj = nn.Linear(16, 8, bias=False)
         self.o_proj = nn.Linear(16, 16, bias=False)
 
-    def forward(
-        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
-    ) -> Tensor:
+    def forward(self, x: Tensor, rotary: tuple, mask: Tensor, cache: Cache) -> Tensor:
+        cos, sin = rotary
         q = self.q_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
         query = apply_rotary(q, cos, sin)
         k = self.k_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
@@ -71,8 +67,6 @@ class Attention(nn.Module):
 
 
 class MLP(nn.Module):
-    """[batch, length, 16] -> [batch, length, 16]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.gate_proj = nn.Linear(16, 24, bias=False)
@@ -85,8 +79,6 @@ class MLP(nn.Module):
 
 
 class TransformerBlock(nn.Module):
-    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.attn_norm = nn.RMSNorm(16, eps=1e-06)
@@ -94,16 +86,12 @@ class TransformerBlock(nn.Module):
         self.mlp_norm = nn.RMSNorm(16, eps=1e-06)
         self.mlp = MLP()
 
-    def forward(
-        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
-    ) -> Tensor:
-        x = x + self.attn(self.attn_norm(x), cos, sin, mask, cache)
+    def forward(self, x: Tensor, rotary: tuple, mask: Tensor, cache: Cache) -> Tensor:
+        x = x + self.attn(self.attn_norm(x), rotary, mask, cache)
         return x + self.mlp(self.mlp_norm(x))
 
 
 class Model(nn.Module):
-    """[batch, length], ... -> [batch, length, 30], ..."""
-
     def __init__(self) -> None:
         super().__init__()
         self.inv_freq = nn.Buffer(torch.tensor([1.0, 0.01]))
@@ -113,8 +101,8 @@ class Model(nn.Module):
     def forward(self, *args: Tensor, last: int = 0, **kwargs: Tensor) -> tuple:
         inputs = Inputs(*args, **kwargs)
         cache = [Cache() for _ in range(3)]
-        for name, (layer, kind) in PAST.items():
-            setattr(cache[layer], "past_" + kind, getattr(inputs, name))
+        for name, (i, kind) in PAST.items():
+            setattr(cache[i], "past_" + kind, getattr(inputs, name))
         length = inputs.ids.shape[1]
         past = cache[1].past_key.shape[2]
         positions = torch.arange(length + past, device=inputs.ids.device)
@@ -131,9 +119,9 @@ class Model(nn.Module):
         ).masked_fill(mask, 0.0)
         x = self.table[inputs.ids]
         for block, layer_cache in zip(self.blocks, cache):
-            x = block(x, cos, sin, mask, layer_cache)
+            x = block(x, (cos, sin), mask, layer_cache)
         logits = F.linear(x[:, -last:], self.table)
-        return logits, *[getattr(cache[layer], kind) for layer, kind in PAST.values()]
+        return logits, *[getattr(cache[i], kind) for i, kind in PAST.values()]
 
     forward.__signature__ = inspect.signature(Inputs.__new__)  # for torch.export
 

@@ -3,8 +3,7 @@
 
 Inputs:
     ids: int64 [batch, length]
-    past.*.key: float32 [batch, 2, past, 4]
-    past.*.value: float32 [batch, 2, past, 4]
+    past.*.{key,value}: float32 [batch, 2, past, 4]
 
 Outputs:
     logits: float32 [batch, length, 30]
@@ -47,8 +46,6 @@ def apply_rotary(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 
 
 class LlamaAttention(nn.Module):
-    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.q_proj = nn.Linear(16, 16, bias=False)
@@ -56,9 +53,8 @@ class LlamaAttention(nn.Module):
         self.v_proj = nn.Linear(16, 8, bias=False)
         self.o_proj = nn.Linear(16, 16, bias=False)
 
-    def forward(
-        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
-    ) -> Tensor:
+    def forward(self, x: Tensor, rotary: tuple, mask: Tensor, cache: Cache) -> Tensor:
+        cos, sin = rotary
         q = self.q_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
         query = apply_rotary(q, cos, sin)
         k = self.k_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
@@ -71,8 +67,6 @@ class LlamaAttention(nn.Module):
 
 
 class LlamaLayer(nn.Module):
-    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.input_norm = nn.RMSNorm(16, eps=1e-06)
@@ -82,18 +76,14 @@ class LlamaLayer(nn.Module):
         self.up_proj = nn.Linear(16, 24, bias=False)
         self.down_proj = nn.Linear(24, 16, bias=False)
 
-    def forward(
-        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
-    ) -> Tensor:
-        x = x + self.self_attn(self.input_norm(x), cos, sin, mask, cache)
+    def forward(self, x: Tensor, rotary: tuple, mask: Tensor, cache: Cache) -> Tensor:
+        x = x + self.self_attn(self.input_norm(x), rotary, mask, cache)
         normed = self.mlp_norm(x)
         gate = F.silu(self.gate_proj(normed)) * self.up_proj(normed)
         return x + self.down_proj(gate)
 
 
 class Model(nn.Module):
-    """[batch, length], ... -> [batch, length, 30], ..."""
-
     def __init__(self) -> None:
         super().__init__()
         self.inv_freq = nn.Buffer(torch.tensor([1.0, 0.01]))
@@ -103,8 +93,8 @@ class Model(nn.Module):
     def forward(self, *args: Tensor, last: int = 0, **kwargs: Tensor) -> tuple:
         inputs = Inputs(*args, **kwargs)
         cache = [Cache() for _ in range(3)]
-        for name, (layer, kind) in PAST.items():
-            setattr(cache[layer], "past_" + kind, getattr(inputs, name))
+        for name, (i, kind) in PAST.items():
+            setattr(cache[i], "past_" + kind, getattr(inputs, name))
         length = inputs.ids.shape[1]
         past = cache[1].past_key.shape[2]
         positions = torch.arange(length + past, device=inputs.ids.device)
@@ -121,9 +111,9 @@ class Model(nn.Module):
         ).masked_fill(mask, 0.0)
         x = self.embed_tokens(inputs.ids)
         for layer, layer_cache in zip(self.layers, cache):
-            x = layer(x, cos, sin, mask, layer_cache)
+            x = layer(x, (cos, sin), mask, layer_cache)
         logits = F.linear(x[:, -last:], self.embed_tokens.weight)
-        return logits, *[getattr(cache[layer], kind) for layer, kind in PAST.values()]
+        return logits, *[getattr(cache[i], kind) for i, kind in PAST.values()]
 
     forward.__signature__ = inspect.signature(Inputs.__new__)  # for torch.export
 

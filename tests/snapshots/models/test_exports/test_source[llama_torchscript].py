@@ -3,8 +3,7 @@
 
 Inputs:
     ids: int64 [batch, length]
-    past.*.key: float32 [batch, 2, past, 4]
-    past.*.value: float32 [batch, 2, past, 4]
+    past.*.{key,value}: float32 [batch, 2, past, 4]
 
 Outputs:
     logits: float32 [MatMullogits_dim_0, MatMullogits_dim_1, 30]
@@ -51,8 +50,6 @@ def apply_rotary(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 
 
 class SelfAttention(nn.Module):
-    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.q_proj = nn.Linear(16, 16, bias=False)
@@ -60,9 +57,8 @@ class SelfAttention(nn.Module):
         self.v_proj = nn.Linear(16, 8, bias=False)
         self.o_proj = nn.Linear(16, 16, bias=False)
 
-    def forward(
-        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
-    ) -> Tensor:
+    def forward(self, x: Tensor, rotary: tuple, mask: Tensor, cache: Cache) -> Tensor:
+        cos, sin = rotary
         q = self.q_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
         query = apply_rotary(q, cos, sin)
         k = self.k_proj(x).unflatten(-1, (-1, 4)).transpose(1, 2)
@@ -75,8 +71,6 @@ class SelfAttention(nn.Module):
 
 
 class TransformerBlock(nn.Module):
-    """[batch, length, 16], [1, length, 4], ... -> [batch, length, 16]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.input_norm = nn.RMSNorm(16, eps=1e-06)
@@ -86,18 +80,14 @@ class TransformerBlock(nn.Module):
         self.up_proj = nn.Linear(16, 24, bias=False)
         self.down_proj = nn.Linear(24, 16, bias=False)
 
-    def forward(
-        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
-    ) -> Tensor:
-        x = x + self.self_attn(self.input_norm(x), cos, sin, mask, cache)
+    def forward(self, x: Tensor, rotary: tuple, mask: Tensor, cache: Cache) -> Tensor:
+        x = x + self.self_attn(self.input_norm(x), rotary, mask, cache)
         normed = self.mlp_norm(x)
         gate = F.silu(self.gate_proj(normed)) * self.up_proj(normed)
         return x + self.down_proj(gate)
 
 
 class Model(nn.Module):
-    """[batch, length], ... -> [batch, length, 30], ..."""
-
     def __init__(self) -> None:
         super().__init__()
         self.inv_freq = nn.Buffer(torch.tensor([1.0, 0.01]))
@@ -107,8 +97,8 @@ class Model(nn.Module):
     def forward(self, *args: Tensor, last: int = 0, **kwargs: Tensor) -> tuple:
         inputs = Inputs(*args, **kwargs)
         cache = [Cache() for _ in range(3)]
-        for name, (layer, kind) in PAST.items():
-            setattr(cache[layer], "past_" + kind, getattr(inputs, name))
+        for name, (i, kind) in PAST.items():
+            setattr(cache[i], "past_" + kind, getattr(inputs, name))
         length = inputs.ids.shape[1]
         past = cache[0].past_key.shape[2]
         positions = torch.arange(length + past, device=inputs.ids.device)
@@ -120,9 +110,9 @@ class Model(nn.Module):
         sin = y.sin().to(cache[0].past_key.dtype).unsqueeze(0)
         x = self.embed_tokens(inputs.ids)
         for layer, layer_cache in zip(self.layers, cache):
-            x = layer(x, cos, sin, mask, layer_cache)
+            x = layer(x, (cos, sin), mask, layer_cache)
         logits = F.linear(x[:, -last:], self.embed_tokens.weight)
-        return logits, *[getattr(cache[layer], kind) for layer, kind in PAST.values()]
+        return logits, *[getattr(cache[i], kind) for i, kind in PAST.values()]
 
     forward.__signature__ = inspect.signature(Inputs.__new__)  # for torch.export
 

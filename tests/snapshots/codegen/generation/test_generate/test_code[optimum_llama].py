@@ -5,13 +5,11 @@ Inputs:
     input_ids: int64 [batch_size, sequence_length]
     attention_mask: int64 [batch_size, past_sequence_length + sequence_length]
     position_ids: int64 [batch_size, sequence_length]
-    past_key_values.*.key: float32 [batch_size, 2, past_sequence_length, 8]
-    past_key_values.*.value: float32 [batch_size, 2, past_sequence_length, 8]
+    past_key_values.*.{key,value}: float32 [batch_size, 2, past_sequence_length, 8]
 
 Outputs:
     logits: float32 [batch_size, sequence_length, 64]
-    present.*.key: float32 [batch_size, 2, past_sequence_length + sequence_length, 8]
-    present.*.value: float32 [batch_size, 2, past_sequence_length + sequence_length, 8]
+    present.*.{key,value}: float32 [batch_size, 2, past_sequence_length + sequence_length, 8]
 """
 
 import inspect
@@ -45,8 +43,6 @@ def sample(
 
 
 class RotaryEmb(nn.Module):
-    """[batch, sequence] -> [batch, sequence, 8], [batch, sequence, 8]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.constant = nn.Buffer(
@@ -66,8 +62,6 @@ def apply_rotary(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 
 
 class SelfAttention(nn.Module):
-    """[batch, sequence, 32], [batch, 1, sequence, 8], ... -> [batch, sequence, 32]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.q_proj = nn.Linear(32, 32, bias=False)
@@ -75,9 +69,8 @@ class SelfAttention(nn.Module):
         self.v_proj = nn.Linear(32, 16, bias=False)
         self.o_proj = nn.Linear(32, 32, bias=False)
 
-    def forward(
-        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
-    ) -> Tensor:
+    def forward(self, x: Tensor, rotary: tuple, mask: Tensor, cache: Cache) -> Tensor:
+        cos, sin = rotary
         batch_size, sequence_length, _ = x.shape
         q = self.q_proj(x).unflatten(-1, (-1, 8)).transpose(1, 2)
         k = self.k_proj(x).unflatten(-1, (-1, 8)).transpose(1, 2)
@@ -93,8 +86,6 @@ class SelfAttention(nn.Module):
 
 
 class MLP(nn.Module):
-    """[batch, sequence, 32] -> [batch, sequence, 32]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.gate_proj = nn.Linear(32, 48, bias=False)
@@ -107,8 +98,6 @@ class MLP(nn.Module):
 
 
 class TransformerBlock(nn.Module):
-    """[batch, sequence, 32], [batch, 1, sequence, 8], ... -> [batch, sequence, 32]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.input_layernorm = nn.RMSNorm(32, eps=1e-06)
@@ -116,16 +105,12 @@ class TransformerBlock(nn.Module):
         self.post_attention_layernorm = nn.RMSNorm(32, eps=1e-06)
         self.mlp = MLP()
 
-    def forward(
-        self, x: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache
-    ) -> Tensor:
-        x = x + self.self_attn(self.input_layernorm(x), cos, sin, mask, cache)
+    def forward(self, x: Tensor, rotary: tuple, mask: Tensor, cache: Cache) -> Tensor:
+        x = x + self.self_attn(self.input_layernorm(x), rotary, mask, cache)
         return x + self.mlp(self.post_attention_layernorm(x))
 
 
 class Backbone(nn.Module):
-    """[batch, sequence], [batch, sequence], [batch, *] -> [batch, sequence, 32]"""
-
     def __init__(self) -> None:
         super().__init__()
         self.embed_tokens = nn.Embedding(64, 32)
@@ -159,13 +144,11 @@ class Backbone(nn.Module):
         mask = mask2 & mask[:, None, None]
         x = self.embed_tokens(input_ids)
         for layer, layer_cache in zip(self.layers, cache):
-            x = layer(x, cos, sin, mask, layer_cache)
+            x = layer(x, (cos, sin), mask, layer_cache)
         return self.norm(x)
 
 
 class Model(nn.Module):
-    """[batch, sequence], ... -> [batch, sequence, 64], ..."""
-
     def __init__(self) -> None:
         super().__init__()
         self.model = Backbone()
@@ -173,13 +156,13 @@ class Model(nn.Module):
     def forward(self, *args: Tensor, last: int = 0, **kwargs: Tensor) -> tuple:
         inputs = Inputs(*args, **kwargs)
         cache = [Cache() for _ in range(3)]
-        for name, (layer, kind) in PAST.items():
-            setattr(cache[layer], "past_" + kind, getattr(inputs, name))
+        for name, (i, kind) in PAST.items():
+            setattr(cache[i], "past_" + kind, getattr(inputs, name))
         x = self.model(
             inputs.input_ids, inputs.position_ids, inputs.attention_mask, cache
         )
         logits = F.linear(x[:, -last:], self.model.embed_tokens.weight)
-        return logits, *[getattr(cache[layer], kind) for layer, kind in PAST.values()]
+        return logits, *[getattr(cache[i], kind) for i, kind in PAST.values()]
 
     forward.__signature__ = inspect.signature(Inputs.__new__)  # for torch.export
 
