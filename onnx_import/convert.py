@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from onnx_import.codegen.program import translate_graphs
 from onnx_import.codegen.translation import Part, Translation
 from onnx_import.errors import OptionError, blaming, reporting_bugs
+from onnx_import.ir.analysis.built_in_sizes import find_built_in_sizes
 from onnx_import.ir.load import ModelFile, load_model
 from onnx_import.ir.load.parts import ModelSource, ModelSources, parts_of
 from onnx_import.ir.passes import simplify
@@ -56,10 +57,17 @@ def prepare(model: ModelSource, options: Options, part: str = "") -> ModelFile:
 
 
 @reporting_bugs("the translation")
-def translate(model: ModelFile | Sequence[ModelFile], options: Options) -> Translation:
+def translate(
+    model: ModelFile | Sequence[ModelFile],
+    options: Options,
+    *,
+    check_sizes: bool = True,
+) -> Translation:
+    """Without `check_sizes`, the caller vouches that inputs have their declared shapes."""
     files = [model] if isinstance(model, ModelFile) else model
+    make_part = _checked_part if check_sizes else _part
     with _paused_collector():
-        return translate_graphs([_part(file, options) for file in files], options)
+        return translate_graphs([make_part(file, options) for file in files], options)
 
 
 def _part(file: ModelFile, options: Options) -> Part:
@@ -67,6 +75,21 @@ def _part(file: ModelFile, options: Options) -> Part:
         graph = build_graph(file)
         simplify(graph, fuse=options.fuse, dequantize=options.dequantize)
     return Part(graph, file.name, file.part)
+
+
+def _checked_part(file: ModelFile, options: Options) -> Part:
+    """With the sizes that are built in. A batch that would only fail is freed instead."""
+    part = _part(file, options)
+    built_in = find_built_in_sizes(part.graph)
+    # A graph that merges samples has a result for a batch, which freeing would change.
+    would_fail = built_in.has_batch and not built_in.merges_samples
+    if would_fail and not (options.dims or options.shapes):
+        from onnx_import.ir.edit import with_any_batch
+
+        if freed := with_any_batch(file):
+            part = _part(freed, options)
+            built_in = find_built_in_sizes(part.graph)
+    return dataclasses.replace(part, built_in=built_in.sizes)
 
 
 def paths_of(files: Sequence[ModelFile]) -> list[Path]:

@@ -20,7 +20,7 @@ LAYERS = """
     ir.passes.rewrite ir.passes.pattern ir.passes.pipeline
     ir.passes.cleanup ir.passes.fuse
     ir.passes.dequantize ir.passes
-    ir.edit.values ir.edit.batch ir.edit
+    ir.edit.bodies ir.edit.additions ir.edit.refusals ir.edit.values ir.edit.batch ir.edit
     codegen codegen.python codegen.dtypes codegen.shapes codegen.lower codegen.state
     codegen.naming codegen.runtime codegen.context codegen.protocol
     codegen.ops.shared codegen.ops codegen.ops.rare codegen.ops.ml codegen.ops.microsoft

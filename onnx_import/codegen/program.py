@@ -19,6 +19,7 @@ from onnx_import.codegen.hierarchy.resolve import resolve
 from onnx_import.codegen.lower import lower
 from onnx_import.codegen.naming.hints import is_telling
 from onnx_import.codegen.ops.shared.results import owned_results
+from onnx_import.codegen.ops.shared.size_checks import size_checks
 from onnx_import.codegen.printing.render import Preamble, render
 from onnx_import.codegen.protocol import emit_nodes
 from onnx_import.codegen.python.expr import Var
@@ -59,6 +60,7 @@ def translate_graphs(parts: Sequence[Part], options: Options) -> Translation:
     reserved = Preamble(code, additions).names
     definitions = fold(model, options.class_name, reserved, ctx.values)
     _complete_model(definitions, entries, reserved)
+    _check_sizes(definitions[-1], parts)
 
     source, lines = render(definitions, parts, additions)
     places = {part: _places(found, lines) for part, found in sources.items()}
@@ -105,6 +107,13 @@ def _complete_model(
     if not entries[0].interface.states:
         if results := named_results(model.methods[-1], graph, model.name, taken):
             definitions.insert(-1, results)
+
+
+def _check_sizes(model: Class | Function, parts: Sequence[Part]) -> None:
+    assert isinstance(model, Class)
+    for part, method in zip(parts, model.methods[-len(parts) :]):
+        parameters = dict(zip(part.graph.inputs, method.parameters))
+        method.body[:0] = size_checks(part.built_in, parameters)
 
 
 def _stored(root: Module) -> tuple[StoredTensor, ...]:

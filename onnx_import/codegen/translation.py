@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from onnx_import.ir.analysis.built_in_sizes import BuiltInSize
 from onnx_import.ir.core.data import TensorData
 from onnx_import.ir.core.graph import MainGraph
 
@@ -15,6 +17,7 @@ class Part:
     graph: MainGraph
     file_name: str
     name: str = ""  # empty if it is the only one
+    built_in: Sequence[BuiltInSize] = ()  # the input sizes that its method must check
 
 
 def method_of(part: str) -> str:

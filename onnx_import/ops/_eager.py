@@ -137,7 +137,7 @@ def _compile(
     attributes = pickle.loads(settings) if settings else {}
     model = recorder.model(op_type, recorder.add(op_type, inputs, attributes, count))
     try:
-        translation = translate(prepare(model, _OPTIONS), _OPTIONS)
+        translation = translate(prepare(model, _OPTIONS), _OPTIONS, check_sizes=False)
     except InternalError:
         raise
     except OnnxImportError as error:

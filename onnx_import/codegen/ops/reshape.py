@@ -63,7 +63,7 @@ def reshape(node: Reshape, ctx: Context) -> Expr:
 def _regroup(x: Expr, target: list[Dim], node: Reshape) -> Expr | None:
     """`flatten` or `unflatten`, where they spare the code its dynamic sizes."""
     old, new = node.x.shape or (), node.output.shape or ()
-    if len(old) == len(new) or not any(isinstance(dim, Size) for dim in target):
+    if not node.may_regroup:
         return None
     short, long = sorted((old, new), key=len)
     extra = len(long) - len(short)

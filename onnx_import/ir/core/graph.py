@@ -255,14 +255,17 @@ class Node:
 
     def map_inputs(self, function: Callable[[Value], Value]) -> Self:
         """A copy that reads other values and takes over the outputs."""
+        return self.with_inputs(function).attach(self.origin, self.outputs)
+
+    def with_inputs(self, function: Callable[[Value], Value]) -> Self:
+        """A copy that reads other values, and is not attached yet."""
 
         def visit(field: Any) -> Any:
             if type(field) is tuple:
                 return tuple(map(visit, field))
             return function(field) if isinstance(field, Value) else field
 
-        copy = type(self)(**{name: visit(f) for name, f in self.fields().items()})
-        return copy.attach(self.origin, self.outputs)
+        return type(self)(**{name: visit(f) for name, f in self.fields().items()})
 
 
 @functools.cache

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence, Sized
 
 from onnx_import.errors import InvalidModelError
 from onnx_import.ir.core.graph import Value
-from onnx_import.ir.core.sizes import Dim, Size, broadcast
+from onnx_import.ir.core.sizes import Dim, Size, broadcast, exact_quotient
 
 MAX_GENERATED = 64  # elements that folding may make out of nothing
 MAX_RANK = 64
@@ -75,6 +76,11 @@ def requested_shape(shape: Value) -> list[Dim | None] | None:
     if any(dim is not None and not isinstance(dim, Size) and dim < 0 for dim in dims):
         raise InvalidModelError(f"{dims} is no shape")
     return dims
+
+
+def divides(divisors: Sequence[Dim], dims: Sequence[Dim]) -> bool:
+    """Whether the product of `divisors` is sure to divide that of `dims`."""
+    return exact_quotient(math.prod(dims), math.prod(divisors)) is not None
 
 
 def most_certain(dims: Sequence[Dim]) -> Dim:

@@ -1,5 +1,5 @@
 """Edits to a model's interface, made on protobuf so that onnxruntime can run them too."""
 
-from onnx_import.ir.edit.model import edit_model
+from onnx_import.ir.edit.model import edit_model, with_any_batch
 
-__all__ = ["edit_model"]
+__all__ = ["edit_model", "with_any_batch"]

@@ -2,61 +2,63 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from onnx import NodeProto
 
 from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.graph import Value
-from onnx_import.ir.core.sizes import Dim, Size, exact_quotient, roots
-from onnx_import.ir.edit.values import infer_values
+from onnx_import.ir.core.shapes import divides
+from onnx_import.ir.core.sizes import Dim, Size, Symbol, roots
+from onnx_import.ir.edit.bodies import Bodies, Body
+from onnx_import.ir.edit.refusals import cutting_before, describe_path
+from onnx_import.ir.edit.values import Values
 from onnx_import.ir.load import ModelFile
-from onnx_import.ir.load.protos import inner_graphs, reads
-from onnx_import.ir.load.structure import describe_node
+from onnx_import.ir.load.protos import reads
 
-_REMEDY = "Export the model again with this dimension dynamic."
+_REMEDY = "Resize, pad or split your input to fit the declared shape"
 # Operators with the input whose being constant ties them to the old size.
 _SIZED_INPUTS = {"Resize": 3, "Scatter": 1, "ScatterElements": 1, "ScatterND": 1}
 _SUSPECTS = {"Reshape", "Slice", "Expand", *_SIZED_INPUTS}
 
 
 def check_nothing_baked(
-    file: ModelFile, before: Mapping[str, Value], axes: Sequence[tuple[str, int]]
+    file: ModelFile, before: Values, axes: Sequence[tuple[str, int]]
 ) -> None:
     """`file` has new sizes at `axes`; `before` holds its values under the old ones."""
     subject = f"The shape of {axes[0][0]!r} cannot be changed"
     try:
-        comparison = _Comparison(before, infer_values(file), axes)
+        after = Values(file)
     except InvalidModelError as error:
-        raise UnsupportedError(f"{subject}: {error}. {_REMEDY}") from None
-    for node in file.proto.graph.node:
-        if not any(comparison.changed_axes(name) for name in reads(node)):
-            continue
-        if comparison.is_baked(node):
-            raise UnsupportedError(
-                f"{subject}: {describe_node(node)} has the old size built in. {_REMEDY}"
-            )
-        for inner in _inner_nodes(file, node):
-            if inner.op_type in _SUSPECTS:
-                raise UnsupportedError(
-                    f"{subject}: {describe_node(inner)}, inside {describe_node(node)}, "
-                    f"may have the old size built in. {_REMEDY}"
-                )
+        raise UnsupportedError(
+            f"{subject}: {error}. {_REMEDY}, or {cutting_before()}."
+        ) from None
+    freed = roots(after.main[name].dim(axis) for name, axis in axes)
+    bodies = Bodies(file.proto)
 
+    def baked_nodes(body: Body) -> Iterator[list[NodeProto]]:
+        """Each such node, followed by the nodes that it lies in."""
+        old, new = before.of(body), after.of(body)
+        if old is None or new is None:
+            if old is not new:  # one of the sizes takes another branch
+                inner = (node for each in bodies.walk(body) for node in each.node)
+                yield from ([node] for node in inner if node.op_type in _SUSPECTS)
+            return
+        comparison = _Comparison(old, new, freed)
+        for node in body.node:
+            if any(comparison.changed_axes(name) for name in reads(node)):
+                if comparison.is_baked(node):
+                    yield [node]
+                for each in bodies.inside(node):
+                    yield from ([*path, node] for path in baked_nodes(each))
 
-def _inner_nodes(file: ModelFile, node: NodeProto) -> Iterator[NodeProto]:
-    bodies = [graph.node for graph in inner_graphs(node)]
-    bodies += [
-        function.node
-        for function in file.proto.functions
-        if (function.domain, function.name) == (node.domain, node.op_type)
-        and function.overload == node.overload
-    ]
-    for body in bodies:
-        for inner in body:
-            yield inner
-            yield from _inner_nodes(file, inner)
+    for path in baked_nodes(file.proto.graph):
+        changed = _Comparison(before.main, after.main, freed).changed_axes
+        operand = next(filter(changed, sorted(reads(path[-1]))))
+        raise UnsupportedError(
+            f"{subject}: {describe_path(path)} has the old size built in. "
+            f"{_REMEDY}, or {cutting_before(operand)}."
+        )
 
 
 class _Comparison:
@@ -64,10 +66,9 @@ class _Comparison:
         self,
         before: Mapping[str, Value],
         after: Mapping[str, Value],
-        axes: Sequence[tuple[str, int]],
+        freed: frozenset[Symbol],
     ) -> None:
-        self.before, self.after = before, after
-        self._freed = roots(after[name].dim(axis) for name, axis in axes)
+        self.before, self.after, self._freed = before, after, freed
 
     def changed_axes(self, name: str) -> list[int]:
         """Where the rank is unknown, anything may have changed."""
@@ -136,12 +137,8 @@ class _Comparison:
         return not all(
             new_x[axis] in carried
             or (
-                _divides(old_y[:free], old_x[:axis])
-                and _divides(old_y[free + 1 :], old_x[axis + 1 :])
+                divides(old_y[:free], old_x[:axis])
+                and divides(old_y[free + 1 :], old_x[axis + 1 :])
             )
             for axis in self.changed_axes(node.input[0])
         )
-
-
-def _divides(divisors: Sequence[Dim], dims: Sequence[Dim]) -> bool:
-    return exact_quotient(math.prod(dims), math.prod(divisors)) is not None

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from onnx import GraphProto, TensorShapeProto
+from onnx import GraphProto, ModelProto, TensorShapeProto
 
 from onnx_import.errors import OptionError, UnsupportedError
 from onnx_import.ir.edit.baked import check_nothing_baked
 from onnx_import.ir.edit.batch import free_batch
+from onnx_import.ir.edit.bodies import separate_calls
+from onnx_import.ir.edit.kept_axes import follow_kept_axes
 from onnx_import.ir.edit.names import require_known
-from onnx_import.ir.edit.values import infer_values
+from onnx_import.ir.edit.values import Values
 from onnx_import.ir.load import ModelFile
-from onnx_import.ir.load.protos import nested_graphs, real_inputs
+from onnx_import.ir.load.protos import all_graphs, real_inputs
 
 
 class _Change(NamedTuple):
@@ -42,12 +45,13 @@ def fix_dimensions(graph: GraphProto, sizes: Mapping[str, int]) -> None:
 def set_shapes(file: ModelFile, shapes: Mapping[str, Sequence[int | str]]) -> None:
     graph = file.proto.graph
     changes = _narrow(graph, shapes)
-    _forget_sizes(graph)
+    _forget_sizes(file.proto)
     if not changes:
         return
     for info in graph.output:
         for dim in info.type.tensor_type.shape.dim:
             dim.Clear()
+    separate_calls(file.proto)
     batches = [c for c, axes in changes.items() if c.old == 1 and _is_batch(axes)]
     others = {c: axes for c, axes in changes.items() if c not in batches}
     if others:
@@ -93,23 +97,30 @@ def _one_axis_each(axes: _Axes) -> bool:
 
 
 def _change_sizes(file: ModelFile, changes: Mapping[_Change, _Axes]) -> None:
-    before = infer_values(file)
+    with contextlib.suppress(UnsupportedError):
+        return _change_as_it_is(file, changes)
+    # It may still be a batch, of another size than one or on another axis.
+    (change, axes), *more = changes.items()
+    if not more and change.old and _one_axis_each(axes):
+        with contextlib.suppress(UnsupportedError):
+            return _change_batch(file, change, axes)
+    follow_kept_axes(file)
+    _change_as_it_is(file, changes)
+
+
+def _change_as_it_is(file: ModelFile, changes: Mapping[_Change, _Axes]) -> None:
+    """Changes no node. A refusal leaves the sizes as they were."""
+    before = Values(file)
     for change, axes in changes.items():
         _set_axes(file, axes, change.new)
     try:
         check_nothing_baked(
             file, before, [a for axes in changes.values() for a in axes]
         )
-    except UnsupportedError as refusal:
-        # It may still be a batch, of another size than one or on another axis.
-        (change, axes), *more = changes.items()
-        if more or not change.old or not _one_axis_each(axes):
-            raise
-        _set_axes(file, axes, change.old)
-        try:
-            _change_batch(file, change, axes)
-        except UnsupportedError:
-            raise refusal from None
+    except UnsupportedError:
+        for change, axes in changes.items():
+            _set_axes(file, axes, change.old)
+        raise
 
 
 def _change_batch(file: ModelFile, change: _Change, axes: _Axes) -> None:
@@ -135,10 +146,12 @@ def _set(dim: TensorShapeProto.Dimension, size: int | str) -> None:
         dim.dim_value = size
 
 
-def _forget_sizes(graph: GraphProto) -> None:
+def _forget_sizes(model: ModelProto) -> None:
     """Drop the sizes declared for inner values: onnxruntime would believe them."""
-    for each in nested_graphs(graph):
-        interface = () if each is graph else (*each.input, *each.output)
+    for function in model.functions:
+        del function.value_info[:]
+    for each in all_graphs(model):
+        interface = () if each is model.graph else (*each.input, *each.output)
         for info in (*each.value_info, *interface):
             for dim in info.type.tensor_type.shape.dim:
                 dim.Clear()

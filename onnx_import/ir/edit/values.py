@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from onnx import GraphProto, NodeProto, TypeProto
 
 from onnx_import.errors import UnsupportedError
 from onnx_import.ir.core.graph import Value
 from onnx_import.ir.core.sizes import unknown
+from onnx_import.ir.edit.bodies import Body
 from onnx_import.ir.load import ModelFile
 from onnx_import.ir.load.protos import reads, real_inputs
 from onnx_import.ir.reader.build import GraphBuilder
@@ -16,12 +17,31 @@ from onnx_import.ir.reader.infer import read_type
 from onnx_import.ir.reader.support import check_supported
 
 
-def infer_values(file: ModelFile) -> Mapping[str, Value]:
-    """Every value of the main graph, by name."""
-    check_supported(file)
-    builder = _builder(file)
-    builder.build_nodes(file.proto.graph.node)
-    return builder.values
+class Values:
+    """The values of a model's main graph, subgraphs and function bodies, by name."""
+
+    def __init__(self, file: ModelFile) -> None:
+        check_supported(file)
+        builder = _builder(file)
+        builder.build_nodes(file.proto.graph.node)
+        self.main: Mapping[str, Value] = builder.values
+        self._bodies = builder.bodies
+
+    def of(self, body: Body) -> Mapping[str, Value] | None:
+        """None for a branch that never runs, or that cannot."""
+        return self._bodies[id(body)][1] if id(body) in self._bodies else None
+
+
+class _Recorder(GraphBuilder):
+    def __init__(self, file: ModelFile) -> None:
+        super().__init__(file)
+        # By the id of a body, which the entry keeps alive.
+        self.bodies: dict[int, tuple[Body, Mapping[str, Value]]] = {}
+
+    def build_nodes(self, nodes: Sequence[NodeProto]) -> None:
+        super().build_nodes(nodes)
+        if not self.is_trial:
+            self.bodies[id(self.body)] = self.body, self.values
 
 
 def infer_where_possible(
@@ -47,8 +67,8 @@ def declared_types(graph: GraphProto) -> dict[str, TypeProto]:
     return {info.name: info.type for info in infos if info.HasField("type")}
 
 
-def _builder(file: ModelFile) -> GraphBuilder:
-    builder = GraphBuilder(file)
+def _builder(file: ModelFile) -> _Recorder:
+    builder = _Recorder(file)
     builder.define_initializers(file.proto.graph)
     for name, info in real_inputs(file.proto.graph).items():
         if type := read_type(info.type, unknown):

@@ -49,7 +49,9 @@ def reads(node: NodeProto) -> set[str]:
 
 
 def needed_nodes(
-    graph: GraphProto, outputs: Iterable[str], given: Collection[str] = ()
+    graph: GraphProto | onnx.FunctionProto,
+    outputs: Iterable[str],
+    given: Collection[str] = (),
 ) -> tuple[list[NodeProto], set[str]]:
     """The nodes that compute `outputs` without going past `given`, and all they read."""
     needed, nodes = set(outputs), []
@@ -67,7 +69,7 @@ def keep_only(container: Any, keep: Callable[[Any], bool]) -> None:
     del container[count:]
 
 
-def keep_nodes(graph: GraphProto, nodes: list[NodeProto]) -> None:
+def keep_nodes(graph: GraphProto | onnx.FunctionProto, nodes: list[NodeProto]) -> None:
     kept = set(map(id, nodes))
     keep_only(graph.node, lambda node: id(node) in kept)
 

@@ -91,6 +91,14 @@ def size(raw: RawNode) -> ElementCount:
 class Reshape(Rearrangement):
     shape: Value
     zero_copies: bool  # a size that is 0 at run time stands for the input's
+    is_relative: bool = False  # it stands for nodes that had no sizes built in
+
+    @property
+    def may_regroup(self) -> bool:
+        """Whether its code should merge or split axes, and leave the others unsaid."""
+        dims = self.shape.dims or ()
+        is_dynamic = self.is_relative or any(isinstance(dim, Size) for dim in dims)
+        return is_dynamic and self.x.rank != len(dims)
 
     def infer(self) -> TensorType:
         x, target = self.x, known_sizes(self.shape)

@@ -28,6 +28,7 @@ def assert_keeps_samples(model, size="batch", axis=0):
     np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-5)
 
 
+CONDITION = "u = RandomUniformLike(w) s = ReduceSum<keepdims=0>(u) c = IsNaN(s)"
 FREED = {
     "flatten": case(
         "a = Reshape(x, t) y = Gemm(a, w, b)", t=[1, -1], w=(24, 2), b=(2,)
@@ -77,6 +78,40 @@ FREED = {
         r=(1, 8, 2),
         h=(1, 1, 2),
         i=[1],
+    ),
+    "computed_pads": case(
+        "s = Shape<start=1>(x) d = Sub(k, s) p = Concat<axis=0>(z, d) y = Pad(x, p)",
+        "1, T",
+        k=[8],
+        z=[0, 0, 0],
+    ),
+    "merged_free_axes": case("y = Reshape(x, t)", "1, 2, H, W", t=[1, 2, -1]),
+    "einsum": case('y = Einsum<equation="nij,nkj,k->ni">(x, x, w)', w=(4,)),
+    "branches": case(
+        f"""{CONDITION} y = If(c) <then_branch = a () => (r) {{ r = Reshape(x, t) }},
+            else_branch = b () => (r) {{ n = Neg(x) r = Reshape(n, t) }}>""",
+        t=[1, 24],
+        w=(3,),
+    ),
+    "loop_from_zeros": case(
+        """last, all = Loop(n, "", zeros) <body = b (int64 i, bool go, float[1, 6] h) => (on, next, row) {
+            on = Identity(go) item = Gather<axis=1>(x, i) flat = Reshape(item, t)
+            next = Add(h, flat) row = Tanh(next)
+        }>
+        rows = Transpose<perm=[1, 0, 2]>(all) end = Unsqueeze(last, one) y = Concat<axis=1>(rows, end)""",
+        n=4,
+        zeros=np.zeros((1, 6), np.float32),
+        t=[1, 6],
+        one=[1],
+    ),
+    "function_called_twice": parse(
+        """g (float[1, 4, 6] x) => (float[] y) {
+            a = local.regroup<sizes=[1, 6, 4]>(x) y = local.regroup<sizes=[1, 24]>(a)
+        }
+        <domain: "local", opset_import: ["": 18]> regroup<sizes>(x) => (y) {
+            t = Constant<value_ints: ints = @sizes>() r = Reshape(x, t) y = Softmax(r)
+        }""",
+        imports=', "local": 1',
     ),
     "layers": case(
         """a = Conv(x, w) b = Pad(a, p) c = Tile(b, r) d, e = Split<axis=1, num_outputs=2>(c)
@@ -130,11 +165,31 @@ REFUSED = {
     ),
     "scatter": case("[it] y = ScatterND(x, i, u)", i=[[0, 1]], u=(1, 6)),
     "pool_indices": case("[it] y, i = MaxPool<kernel_shape=[2]>(x)"),
+    "einsum": case('[it] y = Einsum<equation="nij,mij->nm">(x, x)'),
+    "inside_a_branch": case(
+        f"""{CONDITION} y = If(c) <then_branch = a () => (r) {{ r = Neg(x) }},
+            else_branch = b () => (r) {{ [it] r = Softmax<axis=0>(x) }}>""",
+        w=(3,),
+    ),
+    "branch_on_a_sample": case(
+        """s = ReduceSum<keepdims=0>(x, axes) c = IsNaN(s) [it] y = If(c)
+            <then_branch = a () => (r) { r = Neg(x) }, else_branch = b () => (r) { r = Abs(x) }>""",
+        axes=[1, 2],
+    ),
+    "loop_until_a_sample_ends": case(
+        """[it] y = Loop(n, "", x) <body = b (int64 i, bool go, float[1, 4, 6] h) => (on, next) {
+            next = Neg(h) s = ReduceSum<keepdims=0>(h, axes) on = IsNaN(s)
+        }>""",
+        n=4,
+        axes=[1, 2],
+    ),
     "shape_output": case("[it] s = Shape(x) y = ConstantOfShape(s)"),
 }
 
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_what_cannot_be_proven_is_refused(name):
-    with pytest.raises(UnsupportedError, match="batch size of 'x'.* node 'it' "):
+    with pytest.raises(
+        UnsupportedError, match="batch size of 'x'.* node 'it'[ ,].*--cut-output"
+    ):
         free(REFUSED[name])

@@ -157,6 +157,8 @@ def sequence_model(body, **weights):
     [
         ("y = Reshape(x, t)", {"t": [1, -1, 2, 2]}),
         ("y = Reshape(x, t)", {"t": [0, 0, -1, 2]}),
+        ("a = Softmax<axis=1>(x) y = Reshape(a, t)", {"t": [1, 6, -1]}),
+        ("a = Softmax<axis=1>(x) y = Reshape(a, t)", {"t": [-1, 6, 2, 2]}),
         (
             "s = Shape<end=2>(x) u = Concat<axis=0>(s, t) y = Reshape(x, u)",
             {"t": [2, -1]},
@@ -175,8 +177,8 @@ def test_a_size_that_is_not_built_in_changes(body, weights, length):
     ("body", "weights"),
     [
         ("y = Reshape(x, t)", {"t": [1, 2, 3, 4]}),
-        ("y = Reshape(x, t)", {"t": [1, 6, -1]}),
-        ("y = Reshape(x, t)", {"t": [-1, 6, 4]}),
+        ("y = Reshape(x, t)", {"t": [1, 4, 6]}),
+        ("y = Reshape(x, t)", {"t": [-1, 24]}),
         ("y = Slice(x, a, b, c)", {"a": [0], "b": [6], "c": [1]}),
         ('y = Resize(x, "", "", t)', {"t": [1, 12, 8]}),
         ("y = ScatterND(x, i, u)", {"i": [[0, 5]], "u": (1, 4)}),
@@ -186,5 +188,46 @@ def test_a_size_that_is_built_in_is_refused(body, weights, length):
     model = sequence_model(
         f"t0 = Softmax<axis=1>(x) [culprit] {body.replace('(x', '(t0')}", **weights
     )
-    with pytest.raises(UnsupportedError, match="cannot be changed: .*culprit"):
+    with pytest.raises(
+        UnsupportedError, match="cannot be changed: .*culprit.*--cut-output"
+    ):
         edit(model, shapes={"x": [1, length, 4]})
+
+
+IN_A_BODY = {
+    "branch": """g (float[1, 6, 4] x, bool c) => (float[] y) {
+        y = If(c) <then_branch = a () => (r) { n = Softmax<axis=1>(x) [inner] r = Reshape(n, t) },
+            else_branch = b () => (r) { r = Reshape(x, t) }>
+    }""",
+    "loop": """g (float[1, 6, 4] x, bool c) => (float[] y) <int64 twice = {2}> {
+        y = Loop(twice, c) <body = b (int64 i, bool go) => (on, r) {
+            on = Identity(go) n = Softmax<axis=1>(x) [inner] r = Reshape(n, t)
+        }>
+    }""",
+    "function": """g (float[1, 6, 4] x, bool c) => (float[] y) { y = local.f(x, t) }
+    <domain: "local", opset_import: ["": 18]> f(x, t) => (r) {
+        n = Softmax<axis=1>(x) [inner] r = Reshape(n, t)
+    }""",
+}
+
+
+@pytest.mark.parametrize("body", IN_A_BODY)
+def test_sizes_change_inside_a_body_unless_they_are_built_in_there(body):
+    def with_target(*sizes):
+        return parse(IN_A_BODY[body], imports=', "local": 1', t=list(sizes))
+
+    feed, shapes = {"x": random(1, 5, 4), "c": np.array(True)}, {"x": [1, "length", 4]}
+    (actual,) = run(edit(with_target(1, 6, 2, 2), shapes=shapes), **feed)
+    weights = np.exp(feed["x"]) / np.exp(feed["x"]).sum(1)
+    np.testing.assert_allclose(actual[-1].reshape(1, 5, 4), weights, rtol=1e-5)
+    with pytest.raises(UnsupportedError, match="node '.*inner.*', inside"):
+        edit(with_target(1, 2, 3, 4), shapes=shapes)
+
+
+def test_a_batch_and_an_image_size_change_together():
+    model = parse(
+        "g (float[1, 2, 3, 3] x) => (float[] y) { y = Reshape(x, t) }", t=[1, 2, -1]
+    )
+    x = random(3, 2, 4, 5)
+    (actual,) = run(edit(model, shapes={"x": ["n", 2, "h", "w"]}), x=x)
+    np.testing.assert_array_equal(actual, x.reshape(3, 2, 20))

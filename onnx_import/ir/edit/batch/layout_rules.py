@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
 import numpy as np
 
-from onnx_import.ir.core.sizes import Dim, exact_quotient
+from onnx_import.ir.core.sizes import Dim, Size, exact_quotient
 from onnx_import.ir.edit.batch.rules import (
     BAKED,
     Positions,
@@ -162,11 +163,17 @@ def _dynamic_size(step: Step, size: Dim, axis: int) -> str:
     sizes = step.values[step.input(1)].dims
     if sizes is not None and sizes[axis] == size:
         return step.entry(step.input(1), axis)
+    rest, factors = size, []
     for own, dim in enumerate(step.shape()):
-        factor = exact_quotient(size, dim)
-        if own != step.batched().axis and isinstance(factor, int):
-            return step.add("Mul", step.new_size(own), step.constant([factor]))
-    raise Unprovable("has a size that cannot be told from the batch size")
+        if own != step.batched().axis and isinstance(dim, Size):
+            if (quotient := exact_quotient(rest, dim)) is not None:
+                rest = quotient
+                factors.append(step.new_size(own))
+    if isinstance(rest, Size):
+        raise Unprovable("has a size that cannot be told from the batch size")
+    return functools.reduce(
+        functools.partial(step.add, "Mul"), factors, step.constant([rest])
+    )
 
 
 @rule("Shape")

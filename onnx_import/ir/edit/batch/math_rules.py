@@ -13,7 +13,7 @@ from onnx_import.ir.edit.batch.rules import (
     share,
     without,
 )
-from onnx_import.ir.edit.batch.step import Step, require
+from onnx_import.ir.edit.batch.step import Position, Step, require
 
 
 @rule(
@@ -91,6 +91,27 @@ def matmul(step: Step) -> Positions:
     return [position]
 
 
+@rule("Einsum")
+def einsum(step: Step) -> Positions:
+    equation = step.attribute("equation").decode().replace(" ", "")
+    left, arrow, result = equation.partition("->")
+    require(
+        arrow and "." not in equation, "has an ellipsis, or leaves its result implicit"
+    )
+    terms = list(enumerate(left.split(",")))
+    found = {(term[p.axis], p.outer) for i, term in terms if (p := step.position(i))}
+    require(len(found) == 1)
+    ((label, outer),) = found
+    require(label in result, "sums over the batch axis")
+    size = step.output_shape[result.index(label)]
+    for index, term in terms:
+        if label in term:
+            own = step.shape(index)[term.index(label)]
+            require(term.count(label) == 1)
+            require(own == (size if step.position(index) else 1), BAKED)
+    return [Position(result.index(label), outer)]
+
+
 @rule("Gemm")
 def gemm(step: Step) -> Positions:
     position = step.batched(also=[2])
@@ -149,7 +170,7 @@ def tile(step: Step) -> Positions:
 
 @rule("Pad")
 def pad(step: Step) -> Positions:
-    pads = step.parameter("pads", 1) or step.attribute("paddings", [])
+    pads = step.sizes("pads", 1) or step.attribute("paddings", [])
     axes = step.parameter("axes", 3) or list(range(len(step.shape())))
     return [apart_from(step, (a for a, amount in zip(axes * 2, pads) if amount))]
 

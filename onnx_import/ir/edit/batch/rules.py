@@ -48,10 +48,15 @@ def share(step: Step, index: int, position: Position, source: int) -> None:
     if own := step.position(index):
         require(own == position)
         return
+    expand_input(step, index, position, step.new_size(position.axis, source))
+
+
+def expand_input(step: Step, index: int, position: Position, size: str) -> None:
+    """Repeat an input that was made for one sample."""
     shape = step.shape(index)
     require(shape[position.axis] == 1 and step.opset >= 8, BAKED)
     target: list[int | str] = [1] * len(shape)
-    target[position.axis] = step.new_size(position.axis, source)
+    target[position.axis] = size
     step.node.input[index] = step.add("Expand", step.input(index), step.vector(target))
 
 

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-from onnx import GraphProto, NodeProto, helper, numpy_helper
+from onnx import helper
 
 from onnx_import.ir.core.graph import Value
 from onnx_import.ir.core.sizes import Dim
-from onnx_import.ir.load.protos import FreshNames
+from onnx_import.ir.edit.additions import Additions
 
 
 class Position(NamedTuple):
@@ -34,16 +33,13 @@ def require(condition: object, reason: str = "mixes the samples of a batch") -> 
 
 
 @dataclass
-class Step:
+class Step(Additions):
     """Shapes and constants are those of the original model."""
 
-    graph: GraphProto
-    node: NodeProto
     opset: int
     count: int  # the original batch size
     values: Mapping[str, Value]
     positions: Mapping[str, Position]
-    fresh: FreshNames
 
     def input(self, index: int) -> str:
         return self.node.input[index] if index < len(self.node.input) else ""
@@ -84,6 +80,15 @@ class Step:
             raise Unprovable(f"computes its {name} at run time")
         return list(array.ravel().tolist())
 
+    def sizes(self, name: str, index: int) -> list[Dim] | None:
+        """A parameter whose numbers may also be computed from sizes."""
+        if (
+            self.input(index)
+            and (dims := self.values[self.input(index)].dims) is not None
+        ):
+            return dims
+        return self.parameter(name, index)
+
     def axes(self, axes: Iterable[int]) -> list[int]:
         """Axes of the first input, counted from the front."""
         return [axis % len(self.shape()) for axis in axes]
@@ -97,34 +102,9 @@ class Step:
         else:
             next(a for a in self.node.attribute if a.name == name).ints[:] = numbers
 
-    def add(self, op_type: str, *inputs: str, **attributes: Any) -> str:
-        """Add a node in the same scope; returns its output."""
-        output = self.fresh.like(f"{self.node.output[0]}_{op_type}")
-        name = self.node.name and self.fresh.like(f"{self.node.name}_{op_type}")
-        node = helper.make_node(op_type, inputs, [output], name, **attributes)
-        node.metadata_props.extend(self.node.metadata_props)
-        self.graph.node.append(node)
-        return output
-
-    def constant(self, numbers: int | Sequence[int], dtype: Any = np.int64) -> str:
-        return self.add(
-            "Constant", value=numpy_helper.from_array(np.array(numbers, dtype))
-        )
-
-    def vector(self, entries: Sequence[int | str]) -> str:
-        """Sizes from numbers and one-element tensors."""
-        numbers = [entry for entry in entries if isinstance(entry, int)]
-        if len(numbers) == len(entries):
-            return self.constant(numbers)
-        parts = [self.constant([e]) if isinstance(e, int) else e for e in entries]
-        return self.add("Concat", *parts, axis=0)
-
-    def entry(self, vector: str, index: int) -> str:
-        return self.add("Gather", vector, self.constant([index]), axis=0)
-
     def new_size(self, axis: int, index: int = 0) -> str:
         """The size that an input has at run time."""
-        return self.entry(self.add("Shape", self.input(index)), axis)
+        return self.size_of(self.input(index), axis)
 
     def replace(self, source: str) -> None:
         """Make the node pass `source` on."""

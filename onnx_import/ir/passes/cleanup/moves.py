@@ -44,7 +44,7 @@ def unit_axes_of_reshape(node: Squeeze, rewriter: Rewriter) -> Replacement:
     if any(target[axis] != 1 for axis in dropped):
         return None
     kept = [dim for axis, dim in enumerate(target) if axis not in dropped]
-    return Reshape(x=inner.x, shape=constant(kept), zero_copies=False)
+    return inner.replace(shape=constant(kept), zero_copies=False)
 
 
 @RULES.on(Rearrangement, Transpose)
@@ -73,20 +73,18 @@ def _shortened(moves: Sequence[Move], rewriter: Rewriter) -> Node | Value | None
         return None
     # A split into one head stays, so that it looks like the splits into several.
     keeps_order = list(perm) == sorted(perm) and not isinstance(moves[0], Reshape)
-    if len(moves) > 2 or keeps_order:
-        return _regrouped(
-            rewriter.add(Transpose(x=x, perm=perm)), groups, shape, rewriter
-        )
-    return None
-
-
-def _regrouped(
-    x: Value, groups: Groups, shape: Sequence[Dim], rewriter: Rewriter
-) -> Value:
-    if any(len(group) > 1 for group in groups):
-        return reshaped(x, shape, rewriter)
+    if len(moves) == 2 and not keeps_order:
+        return None
+    moved = rewriter.add(Transpose(x=x, perm=perm))
     added = [axis for axis, group in enumerate(groups) if not group]
-    return rewriter.add(Unsqueeze(x=x, axes=constant(added)))
+    merged = sum(len(group) > 1 for group in groups)
+    if not merged:
+        return Unsqueeze(x=moved, axes=constant(added))
+    if merged == 1 and not added:
+        return reshaped(moved, shape, rewriter, is_relative=True)
+    # Any other Reshape would build in sizes that the chain left open.
+    target = target_of(moves[-1]) if isinstance(moves[-1], Reshape) else None
+    return None if target is None else reshaped(moved, target, rewriter)
 
 
 def _after(move: Move, groups: Groups, sizes: Sequence[Dim]) -> Groups | None:

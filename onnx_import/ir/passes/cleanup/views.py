@@ -65,9 +65,13 @@ def without_reshape(x: Value, shape: Sequence[Dim]) -> Node | Value | None:
     return None
 
 
-def reshaped(x: Value, shape: Sequence[Dim], rewriter: Rewriter) -> Value:
+def reshaped(
+    x: Value, shape: Sequence[Dim], rewriter: Rewriter, *, is_relative: bool = False
+) -> Value:
     view = without_reshape(x, shape)
-    view = view or Reshape(x=x, shape=constant(list(shape)), zero_copies=False)
+    view = view or Reshape(
+        x=x, shape=constant(list(shape)), zero_copies=False, is_relative=is_relative
+    )
     return view if isinstance(view, Value) else rewriter.add(view)
 
 

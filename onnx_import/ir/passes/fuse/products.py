@@ -64,9 +64,9 @@ def dense_einsum(node: Einsum, rewriter: Rewriter) -> Replacement:
     matrix = as_weight(weight, (math.prod(inputs), math.prod(outputs)), rewriter)
     if matrix is None or has_checkpoint_key(weight):
         raise Declined("its second operand must keep its shape")
-    rows = reshaped(x, [*leading, math.prod(inputs)], rewriter)
+    rows = reshaped(x, [*leading, math.prod(inputs)], rewriter, is_relative=True)
     product = rewriter.add(Linear(x=rows, weight=matrix))
-    return reshaped(product, [*leading, *outputs], rewriter)
+    return reshaped(product, [*leading, *outputs], rewriter, is_relative=True)
 
 
 @RULES.on(Einsum)
