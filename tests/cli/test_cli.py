@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import onnx
 import pytest
 
 from tests.commands import DIGITS, EXAMPLES, contents, model, run
+from tests.models.architectures import EXPORTS
 
 UNKNOWN = "(float[2] x) => (float[2] y) { a = my.Foo(x) b = my.Foo(a) y = my.Bar(b) }"
 
@@ -19,6 +21,11 @@ def test_convert_says_what_to_do_next(here):
     assert sorted(os.listdir("out")) == ["net.py", "net.safetensors"]
     assert "onnx-import verify net.onnx out --name net" in result.stdout
     assert "from out.net import Net" in result.stdout
+
+
+def test_convert_says_what_it_recovered(here):
+    result = run("convert", str(EXPORTS / "bert_dynamo.onnx"), "-o", "out")
+    assert re.search(r"^Recovered: 3 \w+, 3 \w+", result.stdout, re.MULTILINE)
 
 
 def test_converting_leaves_heavy_libraries_unimported(here):

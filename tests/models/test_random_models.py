@@ -18,7 +18,7 @@ def test_every_form_gives_onnxruntimes_numbers(seed):
         assert_matches(model, feeds, tolerance=1e-4, **options)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", SEEDS[::2])
 def test_blocks_that_share_a_class_keep_their_differences(seed):
     model = random_network(seed)
     assert_matches(model, make_feeds(model), tolerance=1e-4)

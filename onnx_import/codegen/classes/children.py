@@ -23,6 +23,7 @@ from onnx_import.codegen.state.tree import Module
 
 MAX_PASSED = 2  # children that the caller builds
 MAX_CALLS = 2  # of classes, in the constructor of such a child
+MAX_BUILT = 6  # different constructors of such a child
 MIN_WIDTH = 8
 
 Column = Sequence[Literal]  # one literal of the code, in every instance
@@ -65,8 +66,14 @@ def children_fit(instances: Sequence[Instance]) -> bool:
             c and not (isinstance(c, Module) or c.is_layer) for c in children
         ):
             return False
-    if not all(_is_short(own[name]) for own in found for name in passed if name in own):
-        return False
+    for name in passed:
+        distinct = {
+            Skeleton().add_expr(own.get(name)).exact_key: own.get(name) for own in found
+        }
+        if len(distinct) > MAX_BUILT or not all(
+            _is_short(x) for x in distinct.values() if x
+        ):
+            return False
     is_hollow = len(passed) == len(module.children) and (
         passed[1:] or not module.class_hint
     )
@@ -156,7 +163,8 @@ def _agreeing(own: dict[int, Literal], known: list[Column], count: int) -> Colum
     # A width that one instance has is likely another layer's; a 1 or a 3 is not.
     if not is_fixed or (type(first.label) is int and first.label >= MIN_WIDTH):
         for column in known:
-            if [repr(column[index].label) for index in own] == labels:
+            varies = len({repr(literal.label) for literal in column}) > 1
+            if varies and [repr(column[index].label) for index in own] == labels:
                 spare = (Literal(x.label, x.is_default) for x in column)
                 return [own.get(index, x) for index, x in enumerate(spare)]
     return [own.get(index, first) for index in range(count)] if is_fixed else []

@@ -68,7 +68,7 @@ def _keys(units: list[Unit]) -> dict[Unit, Hashable]:
     covering = {}
     for layout in sorted(layouts, key=len, reverse=True):
         wider = (
-            w for w in widest[:MAX_LAYOUTS] if layout <= w and len(w) < 2 * len(layout)
+            w for w in widest[:MAX_LAYOUTS] if layout <= w and len(w) <= 2 * len(layout)
         )
         covering[layout] = next(wider, layout)
         if covering[layout] is layout:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 
 from onnx_import.codegen.naming.hints import item_hint
@@ -54,16 +55,15 @@ def _rolled(
 ) -> dict[Statement, Block]:
     """What replaces each statement; nothing if the list does not grow by one rule."""
     items = _joined(join)
-    calls: Block = []
-    while len(calls) < len(items) - 1 and _calls_child(
-        call := makers.get(items[-1 - len(calls)])
-    ):
-        calls.insert(0, call)  # type: ignore[arg-type]
+    last_first = (makers.get(item) for item in reversed(items[1:]))
+    calls = [call for call in itertools.takewhile(_calls_child, last_first) if call][
+        ::-1
+    ]
     values = [call.value for call in calls if call.value]
-    if (
-        not values
-        or (layers := _whole_list([v.parts[0] for v in values], module)) is None
-    ):
+    layers = (
+        _whole_list([value.parts[0] for value in values], module) if values else None
+    )
+    if layers is None:
         return {}
     start = len(items) - len(calls)
     features, layer = Var("features", list_of(TENSOR)), Var(item_hint(layers), MODULE)
@@ -72,8 +72,7 @@ def _rolled(
     if operands == list(items[start - 1 : -1]):
         operand, dropped = features[Name("-1")], calls
     elif all(
-        (_joined(gather) == items[:end] and _axis(gather) == _axis(join))
-        or (x,) == items[:end]
+        (x,) == items[:end] or _is_joined(gather, items[:end], join)
         for end, (x, gather) in enumerate(zip(operands, gathers), start)
     ):
         operand = _with_list(join, features)
@@ -111,8 +110,12 @@ def _whole_list(callees: list[Expr], module: Module) -> Expr | None:
     return callees[0].parts[0] if is_whole else None
 
 
-def _axis(join: Statement | None) -> int | None:
-    return join and join.node.output.axis(join.node.axis)  # type: ignore[return-value]
+def _is_joined(
+    gather: Statement | None, items: tuple[Expr, ...], like: Statement
+) -> bool:
+    if gather is None or _joined(gather) != items:
+        return False
+    return len({s.node.output.axis(s.node.axis) for s in (gather, like)}) == 1
 
 
 def _with_list(join: Statement, features: Var) -> Expr:

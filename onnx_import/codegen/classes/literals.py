@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from onnx_import.codegen.naming.arguments import function_literal_names
 from onnx_import.codegen.python.expr import (
     Display,
     Expr,
@@ -35,7 +36,11 @@ def replace_literals(function: Function, replacements: Iterator[Expr | None]) ->
 def split_sizes(methods: Sequence[Function]) -> None:
     """Make each size in a tuple a literal of its own, where like methods differ in it."""
     columns = zip(*(Skeleton().add_function(method).literals for method in methods))
-    varying = [_are_varying_sizes(column) for column in columns]
+    names = function_literal_names(methods[0])
+    varying = [
+        name in ("size", "sizes") and _are_varying_sizes(column)
+        for name, column in zip(names, columns)
+    ]
     for method in methods if any(varying) else ():
         literals = Skeleton().add_function(method).literals
         split = (

@@ -17,6 +17,7 @@ from onnx_import.codegen.naming.arguments import (
 )
 from onnx_import.codegen.naming.variables import ALWAYS_RESERVED
 from onnx_import.codegen.python.annotations import (
+    BOOL,
     CALLABLE,
     INT,
     MODULE,
@@ -104,7 +105,12 @@ def parametrize(
 
     def attribute(expr: Expr) -> Expr | None:
         if type(expr) is Var and expr not in kept:
-            kept[expr] = Attribute(namespace.claim(expr.hint), [SELF])
+            name = (
+                f"has_{expr.hint}"
+                if expr.annotation == BOOL and expr.hint in attributes
+                else expr.hint
+            )
+            kept[expr] = Attribute(namespace.claim(name), [SELF])
         return kept.get(expr)
 
     remaining = iter(keys)

@@ -52,6 +52,8 @@ def _tidied(expr: Expr, before: Block) -> Expr | None:
             parts.append(starred(_table(runs, before)))
         else:
             parts += map(inner, _unrolled(runs))
+    if type(expr) is Display and [type(part) for part in parts] == [Starred]:
+        return parts[0].parts[0]
     return expr.with_parts(parts)
 
 

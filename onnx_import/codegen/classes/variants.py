@@ -22,7 +22,7 @@ from onnx_import.codegen.classes.definitions import Instance
 from onnx_import.codegen.hierarchy.discover.sequential import as_layer
 from onnx_import.codegen.python.expr import Code, Expr, Literal, Var, conditional
 from onnx_import.codegen.python.statements import Assign, Block, Statement, walk
-from onnx_import.codegen.python.symbols import F, nn
+from onnx_import.codegen.python.symbols import SELF, F, nn
 from onnx_import.codegen.state.members import Member
 from onnx_import.codegen.state.tree import Module, Routine
 
@@ -45,11 +45,15 @@ class _Merger:
             return False
         if len(longest.functions) != 2 or len(other.functions) != 2:
             return False
+        if not all(map(_names_each_child, (longest, other))):
+            return False
         absent = longest.unit.children.keys() - other.unit.children.keys()
         alignment = align(longest.functions[1], other.functions[1], absent)
         if alignment is None or len(alignment.passed) > MAX_OPTIONAL:
             return False
-        if not children_fit([v[0] for v in [*self.variants, variant]]):
+        if not children_fit(
+            [each for some in [*self.variants, variant] for each in some]
+        ):
             return False
         self.variants.append(variant)
         self.alignments.append(alignment)
@@ -73,6 +77,14 @@ class _Merger:
         for step in steps:
             step.make_optional()
         unify_children([instance for variant in self.variants for instance in variant])
+
+
+def _names_each_child(instance: Instance) -> bool:
+    """Code that iterates over its children would also run what is added to them."""
+    assert isinstance(instance.unit, Module)
+    exprs = (e for s in walk(instance.functions[1].body) for e in s.expressions())
+    used = {p.label for e in exprs for p in e.walk() if p.parts[:1] == (SELF,)}
+    return "children" not in used and not any(map(str.isdigit, instance.unit.children))
 
 
 class _Step:
@@ -140,10 +152,14 @@ def _function(activation: Statement) -> Expr:
     return function if layer.render({}).endswith("()") else layer
 
 
+def _length(variant: Variant) -> list[int]:
+    return [len(function.body) for function in reversed(variant[0].functions)]
+
+
 def unify_variants(variants: list[Variant]) -> None:
     """Rewrite the variants of one family, so that as many as possible become alike."""
     mergers: list[_Merger] = []
-    for variant in sorted(variants, key=lambda v: -len(v[0].functions[-1].body)):
+    for variant in sorted(variants, key=_length, reverse=True):
         if not any(merger.add(variant) for merger in mergers[:MAX_COMPARED]):
             mergers.append(_Merger([variant]))
     for merger in mergers:

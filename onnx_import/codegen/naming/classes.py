@@ -23,6 +23,9 @@ from onnx_import.codegen.state.members import Member
 from onnx_import.codegen.state.tree import Module
 
 MAX_LENGTH = 40
+MAX_RIVALS = 8
+
+Sample = tuple[Module, list[Function]]  # an instance of a class, and its methods
 
 _SPELLED_OUT = {
     **{"H": "Block", "Model": "Backbone", "Attn": "Attention"},
@@ -44,7 +47,7 @@ _COUNTS = dict(enumerate(("Two", "Three", "Four", "Five"), 2))
 class GlobalNames:
     def __init__(self, reserved: Iterable[str]) -> None:
         self.namespace = Namespace([*reserved, *dir(builtins), "self", "cls"])
-        self._holders: dict[str, tuple[Module, list[Function]]] = {}
+        self._rivals: dict[str, list[Sample]] = {}  # by the name that they wished for
 
     def for_function(self, hint: str) -> str:
         return self.namespace.claim(identifier(snake_case(hint), "function"))
@@ -54,12 +57,11 @@ class GlobalNames:
         fullest = max(instances, key=lambda module: len(module.children))
         first, *others = _wishes(instances, _contents(fullest, methods))
         names = [first]
-        if holder := self._holders.get(first):
-            names += _distinguished(first, (fullest, methods), holder)
+        if rivals := self._rivals.setdefault(first, []):
+            names += _distinguished(first, (fullest, methods), rivals[-MAX_RIVALS:])
+        rivals.append((fullest, methods))
         free = (name for name in names + others if name not in self.namespace.taken)
-        name = self.namespace.claim(next(free, first))
-        self._holders[name] = fullest, methods
-        return name
+        return self.namespace.claim(next(free, first))
 
 
 def _wishes(instances: Sequence[Module], by_contents: str) -> list[str]:
@@ -71,35 +73,47 @@ def _wishes(instances: Sequence[Module], by_contents: str) -> list[str]:
     names = [options[0] for options in ranked] + list(ranked[0][1:])
     if names[0] in _VAGUE or len(names[0]) < 3 or len(set(names[: len(ranked)])) > 1:
         role = Counter(module.role for module in instances).most_common(1)[0][0]
-        names = [by_contents, role, *names]
+        # An nn.Sequential inside a block has the block's weights, but is only its body.
+        is_body = instances[0].length and not instances[0].path[-1].isdigit()
+        names = [by_contents, f"{role}Body" if role and is_body else role, *names]
     return [identifier(name, "Block") for name in names if name]
 
 
-def _distinguished(
-    name: str, own: tuple[Module, list[Function]], other: tuple[Module, list[Function]]
-) -> list[str]:
-    """Names that say how a class differs from the one that is called `name`."""
-    ours, theirs = list(_features(*own)), list(_features(*other))
-    names = [f"{name}With{feature}" for feature in ours if feature not in theirs]
-    names += [f"{name}Without{feature}" for feature in theirs if feature not in ours]
-    counts = [
-        sum(v.annotation == TENSOR for v in m[-1].parameters) for _, m in (own, other)
-    ]
-    is_parallel = counts[0] == len(own[1][-1].returns.arguments)
-    if counts[0] != counts[1] and counts[0] in _COUNTS and is_parallel:
-        names.insert(0, f"{_COUNTS[counts[0]]}Way{name}")
+def _distinguished(name: str, own: Sample, rivals: list[Sample]) -> list[str]:
+    """Names that say how a class differs from the others that would be called `name`."""
+    ours, theirs = list(_features(*own)), [list(_features(*rival)) for rival in rivals]
+    names = [f"{name}With{x}" for x in ours if not any(x in each for each in theirs)]
+    names += [f"{name}Without{x}" for x in theirs[0] if x not in ours]
+    count = _stream_count(own)
+    if count in _COUNTS and count not in map(_stream_count, rivals):
+        names.insert(0, f"{_COUNTS[count]}Way{name}")
     return [each for each in names if len(each) <= MAX_LENGTH and each.isascii()]
+
+
+def _stream_count(sample: Sample) -> int:
+    """How many tensors it takes, if it gives as many."""
+    forward = sample[1][-1]
+    count = sum(var.annotation == TENSOR for var in forward.parameters)
+    return count if count == len(forward.returns.arguments) else 0
 
 
 def _features(module: Module, methods: list[Function]) -> Iterator[str]:
     """The attributes, the classes of the children, and the telling steps."""
     words = [pascal_case(name.rstrip(digits)) for name in module.children]
-    words += [c.class_name for c in module.children.values() if isinstance(c, Module)]
-    yield from (
-        _SPELLED_OUT.get(w, w) for w in words if w.isalpha() and "With" not in w
-    )
+    words += _inner_classes(module)
+    for word in (_SPELLED_OUT.get(word, word) for word in words):
+        if word.isalpha() and "With" not in word and word not in (*_VAGUE, "Stage"):
+            yield word
     steps = {step_of(statement.node) for statement in walk(methods[-1].body)}
     yield from (word for step, word in _FEATURES.items() if step in steps)
+
+
+def _inner_classes(module: Module) -> list[str]:
+    """The nearest first."""
+    inside = [module]
+    for current in inside:
+        inside += [c for c in current.children.values() if isinstance(c, Module)]
+    return list(dict.fromkeys(each.class_name.rstrip(digits) for each in inside[1:]))
 
 
 def _contents(module: Module, methods: list[Function]) -> str:
@@ -127,6 +141,7 @@ def _candidates(module: Module) -> tuple[str, ...]:
             parts = re.sub(r"(?<=[a-z]{3})_?\d+$", "", name).split("_")
             if following.isdigit():
                 parts[-1] = "block" if name == "model" else singular(parts[-1])
+                parts[-1] = parts[-1].rstrip(digits)
             words.append(
                 "".join(_SPELLED_OUT.get(p, p) for p in map(pascal_case, parts))
             )
@@ -137,6 +152,8 @@ def _candidates(module: Module) -> tuple[str, ...]:
     parent = words[-2] if len(words) > 1 else ""
     if own == "Self":
         return (own + parent,)
-    if own == "Block" and module.length and module.path[-1].isdigit():
+    if own in _VAGUE and module.length and module.path[-1].isdigit():
         return ("Stage",)
+    if own == "Feature":
+        return ("Block",)
     return (own,) if parent in ("", own) else (own, parent + own)

@@ -5,12 +5,24 @@ from __future__ import annotations
 import re
 
 from onnx_import.codegen.python.expr import Expr
-from onnx_import.codegen.python.namespace import snake_case
+from onnx_import.codegen.python.namespace import identifier, snake_case
+from onnx_import.codegen.state.members import Member
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.slicing import Gather
 
+MAX_CARRIED = 24
+
+# `model/stft-imag/kernel:0`, `model/gate/MatMul/ReadVariableOp:0`, `conv2_se_1_weights`
+_CARRIED = re.compile(
+    r"(?:.*?/)??(?P<folder>[^/]+)/(?:\w*kernel|gamma|Conv2D|MatMul|depthwise)\b.*"
+    r"|(?P<prefix>\w+?)_(?:weights?|[wW](?:_0)?)",
+    re.ASCII,
+)
+_AUTOMATIC = re.compile(
+    r"(depthwise_|separable_)?(conv(\dd)?|dense|linear|fc|layer|\w*normalization|\w)?[\d_]*"
+)
 _USES = {"Add": "bias", "Sub": "bias", "Mul": "scale", "Div": "scale"}
 _ROTARY_TABLE = re.compile(r"(cos|sin)_cache(_[a-z]+)?")
 
@@ -18,6 +30,16 @@ _ROTARY_TABLE = re.compile(r"(cos|sin)_cache(_[a-z]+)?")
 def layer_name(init: Expr) -> str:
     """`conv` for `nn.Conv2d(...)`."""
     return snake_case(init.parts[0].label).removesuffix("1d").removesuffix("2d")
+
+
+def carried_name(layer: Member) -> str:
+    """The name that TensorFlow, Keras or Caffe gave a layer, if its author chose it."""
+    for weight in layer.weights.values():
+        if weight.source and (found := _CARRIED.fullmatch(weight.source.name)):
+            name = snake_case(identifier(found["folder"] or found["prefix"], "layer"))
+            if not _AUTOMATIC.fullmatch(name) and len(name) <= MAX_CARRIED:
+                return name
+    return ""
 
 
 def constant_name(

@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+import onnx
 import pytest
 import torch
 
@@ -101,7 +103,33 @@ def test_projections_are_named_for_what_they_feed():
         )
 
 
-def test_named_results_survive_tracing(tmp_path):
+def test_attention_to_another_sequence_is_named_so():
+    net = Network()
+    memory = net.transformer("x", net.transformer_weights())
+    q, k, v, o = (net.weight(16, 16) for _ in range(4))
+    x = net.linear("x", net.weight(16, 16))
+    keys = net.node("Transpose", net.linear(memory, k), perm=[0, 2, 1])
+    scores = net.node("Softmax", net.node("MatMul", net.linear(x, q), keys))
+    y = net.linear(net.node("MatMul", scores, net.linear(memory, v)), o)
+    model = net.model(net.node("Add", x, y), shape=TOKENS)
+    assert classes(model) >= {"Attention", "CrossAttention", "TransformerBlock"}
+    assert_matches(model, make_feeds(model), tolerance=1e-4)
+
+
+def test_a_loop_after_the_blocks_hides_none():
+    net = Network()
+    x = net.basic(net.basic(net.conv("x", 4), 4), 4)
+    body = onnx.parser.parse_graph(
+        "body (int64 i, bool go, float[N,4,8,8] a) => (bool on, float[N,4,8,8] b)"
+        "{ on = Identity(go) b = Tanh(a) }"
+    )
+    net.channels[count := net.constant(np.array(3))] = 4
+    model = net.model(net.node("Loop", count, "", x, body=body))
+    assert "ResidualBlock" in classes(model)
+    assert_matches(model, make_feeds(model), tolerance=1e-4)
+
+
+def test_named_results_survive_tracing():
     net = Network()
     y = net.conv("x", 4)
     model = onnx_import.load(net.model(y, net.conv(y, 2), names=["boxes", "scores"]))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
 from onnx_import.codegen.hierarchy.discover.scopes import Stacks
-from onnx_import.codegen.hierarchy.structure import idioms, regions
+from onnx_import.codegen.hierarchy.structure import attention, mlps, regions, units
 from onnx_import.codegen.hierarchy.structure.arrange import Arranger
 from onnx_import.codegen.hierarchy.structure.order import follow_wiring
 from onnx_import.codegen.hierarchy.structure.parts import Part, Wiring, leaves_of
@@ -30,8 +30,8 @@ def add_structure(
 def _parts(block: Block, flow: Dataflow) -> list[Part]:
     wiring = Wiring(leaves_of(block, flow))
     regions.merge_formulas(wiring)
-    idioms.merge_attention(wiring)
-    idioms.merge_mlps(wiring)
-    idioms.merge_units(wiring)
+    attention.merge_attention(wiring)
+    mlps.merge_mlps(wiring)
+    units.merge_units(wiring)
     regions.merge_blocks(wiring)
     return Arranger().model(wiring.parts())

@@ -16,7 +16,6 @@ from onnx_import.codegen.hierarchy.structure.parts import (
     Part,
     Wiring,
     group,
-    opened,
     weighted,
 )
 from onnx_import.codegen.hierarchy.structure.regions import cone
@@ -61,90 +60,88 @@ class Arranger:
             self._concatenated(part)
 
     def _residual(self, block: Part) -> None:
-        if any(
-            isinstance(leaf.node, Gather) and leaf.weights for leaf in block.children
-        ):
-            block.kind, block.title, block.name = (
-                Group.MODULE,
-                "Embeddings",
-                "embeddings",
-            )
+        if any(isinstance(p.node, Gather) and p.weights for p in block.children):
+            block.kind, block.title = Group.MODULE, "Embeddings"
+            block.name = "embeddings"
             return
         branches, rest = _branches(block)
-        branches.sort(key=lambda parts: -sum(part.layers for part in parts))
+        branches.sort(key=_layer_count, reverse=True)
         main, *others = [with_neighbours(branch) for branch in branches] or [[]]
         if len(pattern_of(main)) > 1 and all(
             p.conv or p.kind is Group.GATE for p in main
         ):
             self.branches.add(pattern_of(main))
-        is_shorter = [
-            sum(p.layers for p in o) < sum(p.layers for p in main) for o in others
+        shortcuts = [
+            parts for parts in others if _layer_count(parts) < _layer_count(main)
         ]
-        has_identity = any(block.main in part.inputs for part in rest)
-        fallback = "ResidualBlock" if has_identity or any(is_shorter) else "ParallelSum"
-        block.title = title_block(main, fallback)
-        if any(p.kind is Group.ATTENTION for b in branches for p in b) and others:
-            if any(p.kind is Group.MLP for b in branches for p in b):
-                block.title = "ParallelTransformerBlock"
-        elif len(others) == 1 and is_shorter[0] and weighted(others[0]):
+        is_residual = shortcuts or any(block.main in part.inputs for part in rest)
+        block.title = title_block(
+            main, "ResidualBlock" if is_residual else "ParallelSum"
+        )
+        if {Group.ATTENTION, Group.MLP} <= {
+            p.kind for b in branches for p in b
+        } and others:
+            block.title = "ParallelTransformerBlock"
+        elif len(others) == len(shortcuts) == 1 and weighted(others[0]):
             others = [[as_module(others[0], "Shortcut", "shortcut")]]
         if sum(part.kind in BLOCKS for part in main) > 2:
             main = into_lists(main)
         block.children = [*main, *(part for parts in others for part in parts), *rest]
 
     def _concatenated(self, block: Part) -> None:
+        block.children = self._growing(block) or self._parallel(block)
+        block.title = title_branches(block)
+
+    def _parallel(self, block: Part) -> list[Part]:
         branches, (*shared, join) = _branches(block)
-        if block.main in join.inputs and join.node and len(join.node.inputs) > 2:
-            if children := self._growing(block.children[:-1], join):
-                block.children = children
-                block.title = title_branches(block)
-                return
-        children = self._graph(shared, is_inner=True)
+        children = self._graph(shared, is_shared=True)
         for branch in branches:
             parts = self._graph(branch)
             has_list = any(part.name == "blocks" for part in parts)
-            is_long = sum(len(part.leaves) for part in parts) >= MIN_BRANCH
-            if (
-                len(branches) > 1
-                and not has_list
-                and (len(weighted(parts)) > 1 or is_long)
-            ):
+            leaves = sum(len(part.leaves) for part in parts)
+            is_long = len(weighted(parts)) > 1 or leaves >= MIN_BRANCH
+            if len(branches) > 1 and is_long and not has_list:
                 parts = [as_module(parts, "Branch", "branch")]
             elif len(branches) > 2 and weighted(parts):
                 weighted(parts)[0].name = "branch"
             children += parts
-        block.children = [*children, join]
-        block.title = title_branches(block)
+        return [*children, join]
 
-    def _growing(self, parts: list[Part], join: Part) -> list[Part]:
-        """Modules whose results all join the list that is concatenated at the end."""
-        chains = chains_of(sorted(parts, key=lambda part: part.order))
-        gathers = [chain[0] for chain in chains if chain[0].kind is Step.CONCAT]
-        is_fanned = sum(chain[0].main is chains[0][0].main for chain in chains) > 1
-        if (is_fanned and not gathers) or any(
-            join not in c[-1].readers for c in chains
-        ):
+    def _growing(self, block: Part) -> list[Part]:
+        """The children, if each module reads a list and its result joins that list."""
+        *parts, join = block.children
+        if block.main not in join.inputs or not join.node or len(join.node.inputs) < 3:
             return []
-        layers = []
-        for chain in chains:
-            steps = into_blocks([p for p in chain if p not in gathers], self.branches)
-            if not weighted(steps):
+        chains = chains_of(parts)
+        gathers = [chain[0] for chain in chains if chain[0].kind is Step.CONCAT]
+        bodies = [[part for part in chain if part not in gathers] for chain in chains]
+        for body in bodies:
+            if not weighted(body) or join not in body[-1].readers or body[0].is_join:
                 return []
-            if gathers:
-                steps = list(opened(steps, Group.BLOCK))
-            title = "DenseLayer" if gathers else title_block(steps, "ResidualBlock")
-            is_whole = len(steps) == 1 and steps[0].layers
-            layers.append(steps[0] if is_whole else group(steps, Group.BLOCK, title))
+        if len({body[0].main for body in bodies}) < len(bodies):
+            return []
+        title = "DenseLayer" if gathers else ""
+        layers = [self._one_module(body, title) for body in bodies]
         return [*gathers, group(layers, Group.COLLECTION, name="blocks"), join]
 
-    def _graph(self, parts: list[Part], *, is_inner: bool = False) -> list[Part]:
+    def _one_module(self, chain: list[Part], title: str) -> Part:
+        steps = chain if title else into_blocks(chain, self.branches)
+        if len(steps) == 1:
+            return steps[0]
+        return group(steps, Group.BLOCK, title or title_block(steps, "ResidualBlock"))
+
+    def _graph(self, parts: list[Part], *, is_shared: bool = False) -> list[Part]:
         """For the inside of a block."""
         chains = [into_lists(into_blocks(c, self.branches)) for c in chains_of(parts)]
         result = []
         for chain in chains:
-            is_module = is_inner and sum(part.layers > 0 for part in chain) > 1
+            is_module = is_shared and sum(part.layers > 0 for part in chain) > 1
             result += [as_module(chain, "Branch", "branch")] if is_module else chain
         return result
+
+
+def _layer_count(parts: list[Part]) -> int:
+    return sum(part.layers for part in parts)
 
 
 def _branches(block: Part) -> tuple[list[list[Part]], list[Part]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from onnx_import.codegen.hierarchy.structure.chains import (
     Pattern,
     chains_of,
@@ -18,11 +20,13 @@ from onnx_import.codegen.hierarchy.structure.parts import (
     tokens,
     weighted,
 )
+from onnx_import.codegen.hierarchy.structure.regions import acts_as_activation, cone
 from onnx_import.codegen.hierarchy.structure.stages import (
     as_module,
     into_lists,
     into_stages,
 )
+from onnx_import.codegen.hierarchy.structure.walks import PROJECTIONS
 from onnx_import.codegen.naming.roles import Step
 from onnx_import.codegen.python.statements import walk
 from onnx_import.ir.nodes.control import Repetition
@@ -37,7 +41,9 @@ _UPSAMPLING = {Step.RESIZE, Step.DECONV}
 
 def arrange_network(parts: list[Part], branches: set[Pattern]) -> list[Part]:
     blocks = (into_blocks(chain, branches) for chain in chains_of(parts))
-    wiring = Wiring(_set_apart(part) for chain in blocks for part in chain)
+    wiring = Wiring(part for chain in blocks for part in chain)
+    for part in wiring.parts():
+        _set_apart(part, wiring)
     merge_exchanges(wiring)
     chains, heads = _split_heads(chains_of(wiring.parts()), wiring)
     ending = {leaf: chain for chain in chains for leaf in chain[-1].leaves}
@@ -47,7 +53,8 @@ def arrange_network(parts: list[Part], branches: set[Pattern]) -> list[Part]:
         for c in joining
     ]
     for taken, chain in zip(adapters, joining):
-        chain[:] = [_junction(taken, chain)]
+        end = _junction_end(chain)
+        chain[:end] = [_junction(taken, chain[:end])]
     result = [
         as_module(list(opened(head, Group.BRANCHES)), "Head", "head") for head in heads
     ]
@@ -61,20 +68,20 @@ def arrange_network(parts: list[Part], branches: set[Pattern]) -> list[Part]:
 
 def _name_head(layers: list[Part]) -> None:
     is_deep = any(part.children and part.kind is not Group.UNIT for part in layers)
-    if is_deep and layers[-1].kind in (Step.LINEAR, Step.POINTWISE):
+    if is_deep and layers[-1].kind in PROJECTIONS:
         layers[-1].name = "head"
 
 
-def _set_apart(part: Part) -> Part:
+def _set_apart(part: Part, wiring: Wiring) -> None:
     """A long loop, or long arithmetic on the results, is a module of its own."""
     is_long = len(list(walk(part.statements))) >= MIN_LOOP
     if isinstance(part.node, Repetition) and part.layers and is_long:
-        return group([part], Group.MODULE, "Recurrence", "recurrence")
+        with_states = cone(part, None, wiring, lambda source: not source.depth)
+        wiring.merge(with_states, Group.MODULE, "Recurrence", "recurrence")
     is_last = all(reader.kind is Step.OUTPUT for reader in part.readers)
     if part.kind is Group.LOOSE and is_last and len(part.leaves) >= MIN_POSTPROCESSING:
         if part.main and part.main.depth and part.layers <= 1:
-            return group(part.children, Group.MODULE, "Postprocess", "postprocess")
-    return part
+            wiring.merge(part.children, Group.MODULE, "Postprocess", "postprocess")
 
 
 def _is_branch(chain: list[Part], wiring: Wiring) -> bool:
@@ -99,6 +106,7 @@ def _split_heads(
         for chain in chains
         if _is_branch(chain, wiring)
         and all(remaining[leaf] + leaf.layers <= 1 for leaf in chain[-1].readers)
+        and all(len(part.inputs) == 1 for part in chain)
         and sum(part.kind in BLOCKS for part in chain) < 2
         and not any(part.is_strided or part.kind is Group.MODULE for part in chain)
     ]
@@ -121,23 +129,31 @@ def _adapter(chain: list[Part], join: Part) -> list[Part]:
     start = len(chain)
     while start > 1 and _is_upsampling(chain[start - 1]):
         start -= 1
-    is_short = len(weighted(chain)) <= MAX_ADAPTER
     is_plain = all(len(part.inputs) == 1 and part.layers <= MAX_UNIT for part in chain)
+    is_short = is_plain and len(weighted(chain)) <= MAX_ADAPTER
     is_valley = start < len(chain) and any(part.is_strided for part in chain)
-    if (
-        is_short
-        and is_plain
-        and not is_valley
-        and chain[0].main
-        and chain[0].main.depth
-    ):
+    if is_short and not is_valley and chain[0].main and chain[0].main.depth:
         start = 0
+    elif chain[0].kind is Step.CONCAT and chain[-1].is_strided:
+        start = len(chain) - 1 if chain[-1].layers <= MAX_UNIT else start
     taken, chain[start:] = chain[start:], []
     return taken
 
 
 def _is_upsampling(part: Part) -> bool:
     return bool(part.steps & _UPSAMPLING) and part.layers <= MAX_UNIT
+
+
+def _junction_end(chain: list[Part]) -> int:
+    """After the last layer that follows the join, short of any larger module."""
+    own = itertools.takewhile(lambda part: part.kind is not Group.MODULE, chain)
+    layers = [index for index, part in enumerate(own) if part.weights] or [0]
+    is_last = all(reader.kind is Step.OUTPUT for reader in chain[-1].readers)
+    if is_last and layers[1:] and chain[layers[-1]].kind in PROJECTIONS:
+        layers.pop()  # the model's head
+    last = layers[-1]
+    activations = itertools.takewhile(acts_as_activation, chain[last + 1 :])
+    return last + 1 + len(list(activations))
 
 
 def _junction(adapters: list[Part], chain: list[Part]) -> Part:
@@ -160,7 +176,8 @@ def _junction(adapters: list[Part], chain: list[Part]) -> Part:
 
 def _trunk(chain: list[Part], wiring: Wiring) -> list[Part]:
     is_plain = all(
-        part.kind not in (*BLOCKS, Group.MODULE, Step.CONTROL) for part in chain
+        len(part.inputs) == 1 and part.kind not in (*BLOCKS, Group.MODULE, Step.CONTROL)
+        for part in chain
     )
     if is_plain and _is_branch(chain, wiring) and len(weighted(chain)) > 1:
         title = "Stage" if any(part.is_strided for part in chain) else "Branch"

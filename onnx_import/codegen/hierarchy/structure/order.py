@@ -24,7 +24,9 @@ def follow_wiring(block: Block, groups: list[Part], flow: Dataflow) -> None:
     if wanted == sorted(wanted):
         return
     edges = dependencies(block, flow)
-    block[:] = [block[i] for i in _sources_first(wanted, lambda i: sorted(edges[i]))]
+    slots = {index: slot for slot, index in enumerate(wanted)}
+    order = _sources_first(wanted, lambda i: sorted(edges[i], key=slots.__getitem__))
+    block[:] = [block[index] for index in order]
 
 
 def _depth_first(part: Part) -> Iterator[Part]:

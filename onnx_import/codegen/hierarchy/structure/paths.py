@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from onnx_import.codegen.hierarchy.dataflow import Dataflow
@@ -21,17 +22,14 @@ from onnx_import.codegen.hierarchy.structure.parts import (
 )
 from onnx_import.codegen.hierarchy.structure.stages import runs_in_turn
 from onnx_import.codegen.naming.hints import plural
+from onnx_import.codegen.naming.members import carried_name
 from onnx_import.codegen.naming.roles import Step
 from onnx_import.codegen.python.namespace import Namespace
 from onnx_import.codegen.python.statements import Statement, walk
 from onnx_import.codegen.state.members import Member
 from onnx_import.codegen.state.tree import Path
 
-# Several of these go into one list, under this name.
-_PLURALS = {
-    **{"stage": "stages", "blocks": "stages", "head": "heads"},
-    **{"up": "up", "down": "down", "exchange": "exchanges"},
-}
+_LISTED = ("stage", "head", "up", "down", "exchange")  # as soon as there are two
 MAX_NUMBERED = 3  # modules of one name, beyond which they go into a list
 
 
@@ -40,6 +38,7 @@ class Paths:
         self.flow, self.stacks = flow, stacks
         self.roles: dict[frozenset[Member], str] = {}  # for the modules that have names
         self.listed: set[str] = set()  # the titles of blocks that form lists
+        self.titles = Counter[str]()
         self.names: dict[Path, Namespace] = {}
         self.held: dict[Path, set[Member]] = {}
         for statement, stack in stacks.items():
@@ -58,7 +57,10 @@ class Paths:
 
     def settle(self, parts: list[Part]) -> list[Part]:
         """Place the groups that lie within one module and move no key; return them."""
-        self.listed.update(_listed_titles(parts))
+        for part in _groups(parts):
+            self.titles.update(filter(None, [part.title]))
+            if part.name == "blocks" and part.children[1:]:
+                self.listed.update(child.title for child in part.children)
         homes: dict[Stack, list[Part]] = {}
         pending = parts[::-1]
         while pending:
@@ -80,31 +82,47 @@ class Paths:
 
     def _place(self, parts: list[Part], stack: Stack) -> None:
         path = path_of(stack)
+        parts = [self._simplified(part) for part in opened(parts, Group.LOOSE)]
         named: dict[str, list[Part]] = {}
-        for part in map(self._simplified, opened(parts, Group.LOOSE)):
+        for part in parts:
             self._assign(part, stack)
             if part.kind is Group.FUNCTION:
                 self._place_function(part, stack)
-            elif part.children and part.weights:
-                default = "block" if part.kind in BLOCKS else "module"
-                named.setdefault(part.name or default, []).append(part)
-            elif layer := self._layer(part):
-                if part.name or (stack and stack[-1].is_found):
-                    named.setdefault(part.name or layer.hint, []).append(part)
-                elif layer.hint in ("conv", "deconv"):
-                    named.setdefault(layer.hint, []).append(part)
+            elif name := self._name(part, stack):
+                named.setdefault(name, []).append(part)
+        if len(named.get("blocks", ())) > 1 or {"blocks", "stage"} <= named.keys():
+            stages = named.pop("blocks") + named.get("stage", [])
+            named["stage"] = sorted(stages, key=lambda part: part.order)
         namespace = self.names.setdefault(path, Namespace())
         for name, alike in named.items():
             twins = self._twins(alike)
-            are_many = len(twins) > MAX_NUMBERED and all(p.children for p in alike)
-            are_many = are_many and (name != "branch" or len(twins) > 2 * MAX_NUMBERED)
-            if len(twins) > 1 and (name in _PLURALS or are_many):
-                items = namespace.claim(_PLURALS.get(name, plural(name)))
+            if _form_a_list(name, [calls[0] for calls in twins]):
+                items = namespace.claim(
+                    name if name in ("up", "down") else plural(name)
+                )
                 self._place_list(group(alike, Group.LIST), stack, (*path, items))
             elif stack or any(part.children or part.name for part in alike):
                 for number, calls in enumerate(twins, 1):
                     own = namespace.claim(f"{name}{number}" if twins[1:] else name)
                     self._place_calls(calls, stack, (*path, own))
+
+    def _name(self, part: Part, stack: Stack) -> str:
+        """For its attribute, before any number. Nothing leaves a layer its own."""
+        if part.children:
+            default = "block" if part.kind in BLOCKS else "module"
+            return (part.name or default) if part.weights else ""
+        if (layer := self._layer(part)) is None:
+            return ""
+        title = stack[-1].class_name if stack else ""
+        # Like modules must have like attributes, whatever the file calls them.
+        if (
+            not part.name
+            and self.titles[title] < 2
+            and (not stack or stack[-1].is_found)
+        ):
+            part.name = carried_name(layer)
+        is_numbered = layer.hint in ("conv", "deconv") or (stack and stack[-1].is_found)
+        return part.name or (layer.hint if is_numbered else "")
 
     def _simplified(self, part: Part) -> Part:
         """A list of one block is that block, unless its like come in lists elsewhere."""
@@ -160,11 +178,19 @@ class Paths:
         return layers[0] if is_own else None
 
 
-def _listed_titles(parts: list[Part]) -> Iterator[str]:
+def _form_a_list(name: str, parts: list[Part]) -> bool:
+    if name in _LISTED:
+        return len(parts) > 1
+    # Branches are unlike each other, so each deserves an attribute for longer.
+    most = 2 * MAX_NUMBERED if name == "branch" else MAX_NUMBERED
+    return len(parts) > most and all(part.children for part in parts)
+
+
+def _groups(parts: list[Part]) -> Iterator[Part]:
     for part in parts:
-        if part.name == "blocks" and part.children[1:]:
-            yield from (child.title for child in part.children)
-        yield from _listed_titles(part.children)
+        if part.children:
+            yield part
+            yield from _groups(part.children)
 
 
 def _statements(part: Part) -> Iterator[Statement]:

@@ -67,8 +67,8 @@ def merge_blocks(wiring: Wiring) -> None:
         terms = [
             part
             for part in wiring.sources(join)
-            if part in parts and part.kind is kind and wiring.main(part) is entry
-            if wiring.feeds_only(part, {join}) and kind is Group.RESIDUAL
+            if part.kind is kind is Group.RESIDUAL and len(part.leaves) <= MAX_SPAN
+            if part in parts and wiring.main(part) is entry
         ]
         children = [c for p in parts for c in (p.children if p in terms else [p])]
         wiring.merge(children, kind)

@@ -65,9 +65,10 @@ def title_branches(block: Part) -> str:
     has_blocks = any(part.kind in BLOCKS for part in inner)
     is_split = block.main is not None and block.main.kind is Step.SPLIT
     is_halved = len(join.inputs) == 2 or is_split
-    if has_blocks and is_halved:
-        return "CrossStage"
-    return "ParallelDownsample" if block.is_strided else "ParallelBranches"
+    is_plain = all(part.layers or part.kind is Step.LAYOUT for part in inner)
+    if block.is_strided:
+        return "ParallelDownsample"
+    return "CrossStage" if has_blocks and is_halved and is_plain else "ParallelBranches"
 
 
 def title_layer(sublayers: list[Part]) -> str:

@@ -27,18 +27,16 @@ class ConvReLU(nn.Module):
 
 
 class Up(nn.Module):
-    """[batch, *, *, *], [batch, *, *, *] -> [batch, *, *, *]"""
+    """[batch, *, *, *], [batch, *, *, *] -> [batch, 4, *, *]"""
 
-    def __init__(self, in_channels: int, conv3: bool = False) -> None:
+    def __init__(self, in_channels: int) -> None:
         super().__init__()
         self.conv1 = ConvReLU(in_channels, 8)
         self.conv2 = ConvReLU(8, 4)
-        self.conv3 = nn.Conv2d(4, 2, kernel_size=1) if conv3 else nn.Identity()
 
     def forward(self, x: Tensor, y: Tensor) -> Tensor:
         x = torch.cat([F.interpolate(x, scale_factor=2, mode="nearest"), y], dim=1)
-        x = self.conv2(self.conv1(x))
-        return self.conv3(x)
+        return self.conv2(self.conv1(x))
 
 
 class Model(nn.Module):
@@ -53,7 +51,8 @@ class Model(nn.Module):
                 nn.Sequential(ConvReLU(8, 8, stride=2), ConvReLU(8, 8), ConvReLU(8, 8)),
             ]
         )
-        self.up = nn.ModuleList([Up(16), Up(8, conv3=True)])
+        self.up = nn.ModuleList([Up(in_channels=16), Up(in_channels=8)])
+        self.head = nn.Conv2d(4, 2, kernel_size=1)
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.conv(x.to(memory_format=torch.channels_last))
@@ -61,4 +60,4 @@ class Model(nn.Module):
         hidden2 = self.stages[1](hidden)
         for layer, y in zip(self.up, [hidden, x]):
             hidden2 = layer(hidden2, y)
-        return hidden2.contiguous()
+        return self.head(hidden2).contiguous()
