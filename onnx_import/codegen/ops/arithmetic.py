@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import UINT64_HELPERS
+from onnx_import.codegen.ops.cast import converted
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Literal, Name, binary
 from onnx_import.codegen.python.placeholders import FLOAT_DTYPE
@@ -91,16 +92,25 @@ def _power(node: Binary, ctx: Context) -> Expr:
             return ctx.tensor(base).pow(ctx.scalar(exponent))
     if base.dtype is exponent.dtype:
         return torch.pow(ctx.operand(base, beside=exponent), ctx.tensor(exponent))
-    wide = (
-        DType.FLOAT64 if base.dtype.is_float or exponent.dtype.is_float else DType.INT64
-    )
+    wide = _power_type(base.dtype, exponent.dtype)
 
     def widened(value: Value) -> Expr:
         x = ctx.tensor(value)
-        return x if value.dtype is wide else x.double() if wide.is_float else x.long()
+        return x if value.dtype is wide else converted(x, wide)
 
-    power = torch.pow(widened(base), widened(exponent))
-    return power if base.dtype is wide else power.to(ctx.dtype(node.output))
+    if wide is DType.FLOAT32 and exponent.dtype.is_integer:
+        power = ctx.helper("whole_power")(widened(base), ctx.tensor(exponent))
+    else:
+        power = torch.pow(widened(base), widened(exponent))
+    # float32 follows `model.to(dtype)`, so it is no sure type.
+    is_kept = base.dtype is wide and wide is not DType.FLOAT32
+    return power if is_kept else power.to(ctx.dtype(node.output))
+
+
+def _power_type(base: DType, exponent: DType) -> DType:
+    if base.is_integer:  # float32 would miss large whole results
+        return DType.INT64 if exponent.is_integer else DType.FLOAT64
+    return DType.FLOAT64 if DType.FLOAT64 in (base, exponent) else DType.FLOAT32
 
 
 @implements(Where)

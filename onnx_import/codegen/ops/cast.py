@@ -45,8 +45,9 @@ def cast(node: Cast, ctx: Context) -> Expr:
     if to is DType.STRING:
         return ctx.helper("format_numbers")(x)
     if node.x.dtype is DType.STRING:
-        parse = ctx.helper("parse_floats" if to.is_float else "parse_integers")
-        return parse(x).to(ctx.device)
+        if to.is_float:
+            return ctx.helper("parse_floats")(x).to(ctx.device, ctx.dtype(node.output))
+        return ctx.helper("parse_integers")(x).to(ctx.device)
     if to is DType.FLOAT8E8M0:
         mode, saturate = unless(node.round_mode, "up"), unless(node.saturate, True)
         return ctx.helper("to_power_of_two")(x, rounding=mode, saturate=saturate)

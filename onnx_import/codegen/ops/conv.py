@@ -23,15 +23,6 @@ def pad_unevenly(x: Expr, window: Window, ctx: Context) -> tuple[Expr, Window]:
     return padded(x, window, ctx), window.without_pads()
 
 
-def functional_conv(
-    x: Expr, weight: Expr, bias: Expr | None, window: Window, groups: int, ctx: Context
-) -> Expr:
-    """A convolution of any three tensors, padded with zeros."""
-    x, window = pad_unevenly(x, window, ctx)
-    operands = (x, weight) if bias is None else (x, weight, bias)
-    return getattr(F, f"conv{window.rank}d")(*operands, **conv_keywords(window, groups))
-
-
 def _apply(
     node: Conv | ConvTranspose, x: Expr, keywords: dict[str, Expr], ctx: Context
 ) -> Expr:

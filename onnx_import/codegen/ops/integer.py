@@ -4,7 +4,7 @@ import numpy as np
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.dtypes import torch_dtype
-from onnx_import.codegen.ops.conv import functional_conv, pad_unevenly
+from onnx_import.codegen.ops.conv import pad_unevenly
 from onnx_import.codegen.ops.shared.quantized import (
     offset,
     quantized_layer,
@@ -13,6 +13,7 @@ from onnx_import.codegen.ops.shared.quantized import (
 from onnx_import.codegen.ops.shared.windows import conv_keywords, padded
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
+from onnx_import.errors import UnsupportedError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value, constant
 from onnx_import.ir.nodes.integer import (
@@ -48,15 +49,20 @@ def integer_matmul(node: IntegerMatMul, ctx: Context) -> Expr:
 
 @implements(IntegerConv)
 def integer_conv(node: IntegerConv, ctx: Context) -> Expr:
-    x, weight = ctx.tensor(node.x).double(), ctx.tensor(node.weight).double()
+    x, weight = ctx.tensor(node.x).float(), ctx.tensor(node.weight).float()
     if node.zero_point is not None:
         x = x - offset(node.zero_point, ctx)
     if (zeros := node.weight_zero_point) and is_single(zeros):
         weight = weight - offset(zeros, ctx)
     elif zeros:
         weight = weight - ctx.tensor(zeros).reshape(-1, *[1] * (node.window.rank + 1))
-    x, weight = ctx.let(x), ctx.let(weight, "weight")
-    return functional_conv(x, weight, None, node.window, node.groups, ctx).round().int()
+    return ctx.helper("integer_conv")(
+        ctx.let(padded(x, node.window, ctx)),
+        ctx.let(weight, "weight"),
+        stride=node.window.strides,
+        dilation=node.window.dilations,
+        groups=unless(node.groups, 1),
+    )
 
 
 def _int8_weights(node: QuantizedLayer) -> dict[str, Stored]:
@@ -103,19 +109,25 @@ def float_layer(node: DynamicLayer, ctx: Context) -> Expr:
     return quantized_layer(init, hint, DType.FLOAT32, ctx, bias=bias, **weights)(x)
 
 
-def _may_round(weights: dict[str, Stored]) -> bool:
-    """Whether some input could take a partial sum beyond float32's whole numbers."""
+def _digit_bits(weights: dict[str, Stored]) -> int:
+    """How many bits of any input keep each partial sum in float32's whole numbers."""
     weight = weights["weight"].data
     rows = weight.shape[0]
     if weight.size * 255**2 <= rows * MAX_EXACT:
-        return False
+        return 8
     zeros = weights["weight_zero_point"].data.read().astype(np.int16)
     steps = weight.read().reshape(rows, -1) - zeros[:, None]
     # Inputs span 255 steps around their zero point, so the heavier sign bounds the sum.
     heaviest = max(
         steps.clip(0).sum(axis=1).max(), -steps.clip(None, 0).sum(axis=1).min()
     )
-    return 255 * int(heaviest) > MAX_EXACT
+    if 255 * int(heaviest) <= MAX_EXACT:
+        return 8
+    total = int(np.abs(steps).sum(axis=1).max())  # digits have either sign
+    for bits in (4, 2, 1):
+        if (2**bits - 1) * total <= MAX_EXACT:
+            return bits
+    raise UnsupportedError("its sums could pass the range of int32")
 
 
 @implements(StaticLayer)
@@ -125,7 +137,7 @@ def static_layer(node: StaticLayer, ctx: Context) -> Expr:
     keywords = {
         "dtype": torch_dtype(dtype),
         "bias": unless(node.bias is not None, True),
-        "wide": unless(_may_round(weights), False),
+        "digit_bits": unless(_digit_bits(weights), 8),
     }
     if isinstance(form, IntegerConv):
         if not form.window.is_symmetric:

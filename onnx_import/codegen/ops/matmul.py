@@ -15,6 +15,8 @@ def matmul(node: MatMul, ctx: Context) -> Expr:
     a, b = ctx.tensor(node.a), ctx.tensor(node.b)
     if ctx.precision.is_pinned(node):  # a buffer among them may have been narrowed
         return _float32(node.a, a) @ _float32(node.b, b)
+    if node.a.dtype.is_integer:
+        return ctx.helper("matmul_on_any_device")(a, b)
     return a @ b
 
 

@@ -97,7 +97,11 @@ def gather(node: Gather, ctx: Context) -> Expr:
         layer = ctx.layer(nn.Embedding(*table.shape or ()), weight=table)
         ids = ctx.tensor(indices)
         return layer(ids) if layer else F.embedding(ids, ctx.tensor(table))
-    return index_axes(ctx.tensor(table), table.rank, {axis: _index(indices, node, ctx)})
+    x = ctx.tensor(table)
+    if indices.rank == 0 and indices.dims is None:  # torch would read it on the host
+        index = ctx.tensor(indices).unsqueeze(0)
+        return index_axes(x, table.rank, {axis: index}).squeeze(axis)
+    return index_axes(x, table.rank, {axis: _index(indices, node, ctx)})
 
 
 def _index(indices: Value, node: Gather, ctx: Context) -> Any:

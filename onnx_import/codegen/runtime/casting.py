@@ -37,9 +37,13 @@ def round_to_minifloat(x: Tensor, exponent_bits: int, mantissa_bits: int) -> Ten
     """The nearest 4- or 6-bit float, as float32. These have no NaN or infinity."""
     bias = 2 ** (exponent_bits - 1) - 1
     largest = (2 - 2.0**-mantissa_bits) * 2 ** (bias + 1)
-    x = x.double().nan_to_num().clamp(-largest, largest)
-    exponent = (torch.frexp(x).exponent - 1).clamp(min=1 - bias)
-    step = torch.exp2(exponent - mantissa_bits)
+    x = x if x.dtype.itemsize > 4 and x.is_floating_point() else x.float()
+    x = x.nan_to_num().clamp(-largest, largest)
+    step = torch.full_like(x, 2.0 ** (1 - bias - mantissa_bits))
+    for exponent in range(2 - bias, bias + 2):
+        step = step.masked_fill(
+            x.abs() >= 2.0**exponent, 2.0 ** (exponent - mantissa_bits)
+        )
     return ((x / step).round() * step).float()
 
 
@@ -50,7 +54,8 @@ def wrap_to_bits(x: Tensor, bits: int, signed: bool) -> Tensor:
     """
     lowest = -(2 ** (bits - 1)) if signed else 0
     if x.is_floating_point():
-        x = (x.double() + x.double().sign() / 2).trunc()
+        x = x if x.dtype.itemsize > 4 else x.float()
+        x = x.trunc() + (2 * x.frac()).trunc()  # halves round away from zero
         x = x.where((x >= lowest) & (x < lowest + 2**bits), 0)
     wrapped = (x.long() - lowest) % 2**bits + lowest
     return wrapped.to(torch.int8 if signed else torch.uint8)

@@ -137,7 +137,9 @@ def decode_tq2_0(blocks: Tensor) -> Tensor:
 
 def decode_mxfp4(blocks: Tensor) -> Tensor:
     values = float4_from_bits(bit_fields(blocks[:, 1:], 4, 16))
-    return (torch.exp2(blocks[:, :1].double() - 127) * values).float()
+    exponent = blocks[:, :1].int() - 127
+    half = exponent // 2  # in two steps, since float32 has no 2**128
+    return values * torch.exp2(half) * torch.exp2(exponent - half)
 
 
 def decode_nvfp4(blocks: Tensor) -> Tensor:

@@ -46,7 +46,9 @@ def scatter_rows(
 
 def scatter_mean(x: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """Average each element with its updates, in a type wide enough for their sum."""
-    wide = torch.float64 if x.is_floating_point() else torch.int64
+    wide = torch.promote_types(
+        x.dtype, torch.float32 if x.is_floating_point() else torch.int64
+    )
     return x.to(wide).scatter_reduce(dim, index, source.to(wide), "mean").to(x.dtype)
 
 

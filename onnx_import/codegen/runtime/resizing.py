@@ -115,8 +115,12 @@ def source_positions(
     if coordinates == "pytorch_half_pixel" and new == 1:
         return index
     if coordinates == "half_pixel_symmetric":
-        shift = old / 2 * (1 - index.new_full((), new) / (ratio * old))
-        return (shift + (index.double() + 0.5) / ratio - 0.5).float()
+        # On the CPU, since some devices have no float64.
+        wide = torch.arange(new, dtype=torch.float64, device="cpu")
+        count = wide.new_full((), new, dtype=torch.float32)
+        ratio = count.new_full((), scale) if scale else count / old
+        shift = old / 2 * (1 - count / (ratio * old))
+        return (shift + (wide + 0.5) / ratio - 0.5).float().to(index.device)
     centres = (index + 0.5) / ratio
     return centres if coordinates == "tf_half_pixel_for_nn" else centres - 0.5
 

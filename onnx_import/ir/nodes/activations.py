@@ -122,7 +122,8 @@ class Shrink(Activation):
 @builder("Shrink")
 def shrink(raw: RawNode) -> Value:
     x = raw.input(0)
-    wide = x if x.dtype.is_float else raw.op("Cast", x, to=DType.FLOAT64)
+    exact = DType.FLOAT32 if x.dtype.bits <= 16 else DType.FLOAT64
+    wide = x if x.dtype.is_float else raw.op("Cast", x, to=exact)
     node = Shrink(x=wide, threshold=raw.float("lambd"), bias=raw.float("bias"))
     return raw.op("Cast", raw.add(node), to=x.dtype)
 

@@ -25,7 +25,8 @@ def cast(raw: RawNode) -> Cast:
         to = raw.dtype("to")
     x = raw.input(0)
     if x.dtype is DType.STRING and to is not DType.STRING:
-        x = raw.add(Cast(x=x, to=DType.FLOAT64 if to.is_float else DType.INT64))
+        wide = DType.FLOAT64 if to.is_float else DType.INT64
+        x = raw.add(Cast(x=x, to=to if to is DType.FLOAT32 else wide))
     if x.dtype.is_float and x.producer and to in (DType.INT64, DType.INT32):
         x = truncated(x) or x
     return Cast(

@@ -40,7 +40,8 @@ def locate(node: Locate, ctx: Context) -> Expr:
 def pick(node: Pick, ctx: Context) -> Expr:
     table, index = ctx.tensor(node.table), ctx.tensor(node.index)
     if node.table.dtype is not DType.STRING:
-        return table[index] if node.index.rank else table.take(index)
+        # A 0-d index would be read on the host.
+        return table[index] if node.index.rank else table[index[None]][0]
     picked = table[index.cpu().numpy()]
     return picked if node.index.rank else np.array(picked, dtype=Name("object"))
 

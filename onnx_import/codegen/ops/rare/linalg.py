@@ -12,9 +12,14 @@ from onnx_import.ir.nodes.rare.linalg import Det, Einsum, GroupedMatMul
 
 @implements(Einsum)
 def einsum(node: Einsum, ctx: Context) -> Expr:
-    result = torch.einsum(node.equation, *map(ctx.tensor, node.operands))
-    dtype = node.output.dtype
-    is_widened = dtype.is_integer and dtype.bits < 64  # by a sum within one operand
+    operands, dtype = [ctx.tensor(x) for x in node.operands], node.output.dtype
+    if dtype.is_integer and len(operands) > 1:
+        terms, labels = node.terms()
+        equation = f"{','.join(terms)}->{labels}".replace(".", "...")
+        result = ctx.helper("einsum_on_any_device")(equation, *operands)
+    else:
+        result = torch.einsum(node.equation, *operands)
+    is_widened = dtype.is_integer and dtype.bits < 64  # by a sum
     return result.to(torch_dtype(dtype)) if is_widened else result
 
 

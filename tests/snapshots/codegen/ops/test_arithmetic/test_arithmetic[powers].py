@@ -17,6 +17,12 @@ import torch
 from torch import Tensor, nn
 
 
+def whole_power(x: Tensor, exponent: Tensor) -> Tensor:
+    """Floats to integer powers. Past 2**24, float32 would lose which ones are odd."""
+    odd = exponent.fmod(2)
+    return x.pow((exponent - odd).float()) * x.pow(odd.float())
+
+
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -27,7 +33,7 @@ class Model(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         y = x.pow(2)
         z = torch.pow(2.0, x)
-        x2 = torch.pow(x.double(), n.double()).to(x.dtype)
+        x2 = whole_power(x, n).to(x.dtype)
         x = torch.pow(n.double(), x.double()).to(torch.int32)
         x3 = torch.pow(n, self.constant)
         return y, z, x2, x, x3

@@ -26,7 +26,8 @@ def wrap_to_bits(x: Tensor, bits: int, signed: bool) -> Tensor:
     """
     lowest = -(2 ** (bits - 1)) if signed else 0
     if x.is_floating_point():
-        x = (x.double() + x.double().sign() / 2).trunc()
+        x = x if x.dtype.itemsize > 4 else x.float()
+        x = x.trunc() + (2 * x.frac()).trunc()  # halves round away from zero
         x = x.where((x >= lowest) & (x < lowest + 2**bits), 0)
     wrapped = (x.long() - lowest) % 2**bits + lowest
     return wrapped.to(torch.int8 if signed else torch.uint8)

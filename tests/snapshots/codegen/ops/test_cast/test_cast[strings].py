@@ -43,5 +43,5 @@ def parse_integers(texts: np.ndarray) -> Tensor:
 class Model(nn.Module):
     def forward(self, x: Tensor, s: np.ndarray) -> tuple[np.ndarray, Tensor, Tensor]:
         value = format_numbers(x)
-        y = parse_floats(value).to(x.device).to(x.dtype)
+        y = parse_floats(value).to(x.device, x.dtype)
         return value, y, parse_integers(s).to(x.device).int()

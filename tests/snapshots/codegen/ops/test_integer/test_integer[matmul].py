@@ -15,9 +15,11 @@ from torch import Tensor, nn
 def integer_matmul(
     a: Tensor, b: Tensor, a_zero_point: Tensor | int = 0, b_zero_point: Tensor | int = 0
 ) -> Tensor:
-    """The exact int32 product of 8-bit tensors, in floats because they are faster."""
-    dtype = torch.float32 if a.shape[-1] * 255**2 <= 2**24 else torch.float64
-    return ((a.to(dtype) - a_zero_point) @ (b.to(dtype) - b_zero_point)).long().int()
+    """The int32 product of 8-bit tensors. float32 is exact for 256 terms at a time."""
+    a, b = a.float() - a_zero_point, b.float() - b_zero_point
+    parts = zip(a.split(256, -1), b.split(256, max(b.ndim - 2, 0)))
+    products = ((columns @ rows).int() for columns, rows in parts)
+    return sum(products, next(products))
 
 
 class Model(nn.Module):

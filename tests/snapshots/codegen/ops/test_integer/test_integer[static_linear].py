@@ -41,13 +41,16 @@ def integer_range(dtype: torch.dtype, bits: int | None = None) -> tuple[int, int
 
 
 class StaticInt8Layer(Int8Layer):
-    """Integers in and out. `wide` is for sums beyond 2**24, where float32 would round."""
+    """Integers in and out.
+
+    Where float32 would round a sum, the input goes through `digit_bits` bits at a time.
+    """
 
     def __init__(
-        self, shape: tuple[int, ...], dtype: torch.dtype, bias: bool, wide: bool
+        self, shape: tuple[int, ...], dtype: torch.dtype, bias: bool, digit_bits: int
     ) -> None:
         super().__init__(*shape)
-        self.sum_dtype = torch.float64 if wide else torch.float32
+        self.digit_bits = digit_bits
         self.bias = (
             nn.Buffer(torch.zeros(shape[0], dtype=torch.int32)) if bias else None
         )
@@ -56,8 +59,17 @@ class StaticInt8Layer(Int8Layer):
         self.output_scale = nn.Buffer(torch.ones(()))
         self.output_zero_point = nn.Buffer(torch.zeros((), dtype=dtype))
 
-    def input_steps(self, x: Tensor) -> Tensor:
-        return x.to(self.sum_dtype).sub_(self.input_zero_point)
+    def multiply(self, steps: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def sums(self, x: Tensor) -> Tensor:
+        steps = x.float().sub_(self.input_zero_point)
+        if self.digit_bits == 8:
+            return self.multiply(steps)
+        places = [2**bit for bit in range(0, 8, self.digit_bits)]
+        digits = (steps.div(p).trunc_().fmod_(2**self.digit_bits) for p in places)
+        parts = (self.multiply(d).int().mul_(p) for d, p in zip(digits, places))
+        return sum(parts, next(parts))
 
     def requantize(self, sums: Tensor) -> Tensor:
         """The output channels are the last axis."""
@@ -160,18 +172,18 @@ class QuantizedLinear(StaticInt8Layer):
         out_features: int,
         dtype: torch.dtype,
         bias: bool = True,
-        wide: bool = False,
+        digit_bits: int = 8,
     ) -> None:
-        super().__init__((out_features, in_features), dtype, bias, wide)
+        super().__init__((out_features, in_features), dtype, bias, digit_bits)
 
-    def forward(self, x: Tensor) -> Tensor:
-        steps = self.input_steps(x)
+    def multiply(self, steps: Tensor) -> Tensor:
         if is_cpu_inference(steps):
             ones = steps.new_ones(len(self.weight))
-            sums = int8_linear(steps, self.weight, self.weight_zero_point, ones, None)
-        else:
-            sums = F.linear(steps, self.weight_steps(self.sum_dtype))
-        return self.requantize(sums)
+            return int8_linear(steps, self.weight, self.weight_zero_point, ones, None)
+        return F.linear(steps, self.weight_steps())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.requantize(self.sums(x))
 
 
 class Model(nn.Module):

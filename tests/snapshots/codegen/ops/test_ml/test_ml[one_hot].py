@@ -17,13 +17,14 @@ from torch import Tensor, nn
 
 def locate(x: Tensor, keys: Tensor) -> Tensor:
     """The position of each element among `keys`, or `len(keys)`. NaN can be a key."""
+    shape, x = x.shape, x.flatten()  # a 0-d index would be read on the host
     ordered, order = keys.sort()
     numbers = ordered.nan_to_num(math.inf, math.inf, -math.inf)  # NaN sorts last
     last = len(keys) - 1
     nearest = torch.searchsorted(numbers, x.contiguous()).clamp(max=last)
     is_nan = x.isnan() & ordered[last].isnan()
-    position = order.take(nearest.masked_fill(is_nan, last))
-    return torch.where(is_nan | (keys.take(position) == x), position, len(keys))
+    position = order[nearest.masked_fill(is_nan, last)]
+    return torch.where(is_nan | (keys[position] == x), position, len(keys)).view(shape)
 
 
 class Model(nn.Module):
