@@ -158,11 +158,13 @@ def hide_future(
 
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
     """Put `new` after the first `start` rows of each cache, grown to `total` rows."""
+    if not torch.compiler.is_compiling() and start.is_cpu and start.is_inference():
+        if {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
+            return torch.cat([past, new], dim=2)  # the usual case, in one copy
     cache = F.pad(past, (0, 0, 0, max(total - past.shape[2], 0)))
-    start = start[:, None, None, None]
     rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
-    index = start + rows[: new.shape[2]]
-    return cache.where(rows < start, 0).scatter(2, index.expand_as(new), new)
+    index = (start[:, None, None, None] + rows[: new.shape[2]]).expand_as(new)
+    return cache.where(rows < start[:, None, None, None], 0).scatter(2, index, new)
 
 
 def l2_norm(x: Tensor, eps: float = 1e-12) -> Tensor:

@@ -137,7 +137,6 @@ class Model(nn.Module):
         logits, *present = self(input_ids, last=last, **past)
         return logits, (seen + new, dict(zip(PAST, present)))
 
-    @torch.no_grad()
     def generate(
         self,
         input_ids: Tensor,
@@ -157,7 +156,8 @@ class Model(nn.Module):
         lengths = mask.count_nonzero(1)
         stops, cache, start, end = lengths + max_new_tokens, None, 0, int(lengths.min())
         while end < stops.max():
-            logits, cache = self.step(tokens[:, start:end], cache, last=1)
+            with torch.inference_mode():
+                logits, cache = self.step(tokens[:, start:end], cache, last=1)
             token = sample(logits[:, -1], temperature, top_k, top_p)
             is_due = (lengths <= end) & (end < stops)
             tokens[:, end] = token.where(is_due, tokens[:, end])

@@ -53,11 +53,13 @@ def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
     """Put `new` after the first `start` rows of each cache, grown to `total` rows."""
+    if not torch.compiler.is_compiling() and start.is_cpu and start.is_inference():
+        if {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
+            return torch.cat([past, new], dim=2)  # the usual case, in one copy
     cache = F.pad(past, (0, 0, 0, max(total - past.shape[2], 0)))
-    start = start[:, None, None, None]
     rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
-    index = start + rows[: new.shape[2]]
-    return cache.where(rows < start, 0).scatter(2, index.expand_as(new), new)
+    index = (start[:, None, None, None] + rows[: new.shape[2]]).expand_as(new)
+    return cache.where(rows < start[:, None, None, None], 0).scatter(2, index, new)
 
 
 class Cache:
@@ -178,7 +180,6 @@ class Model(nn.Module):
         logits, *present = self(input_ids, mask, last=last, **past)
         return logits, (seen + new, dict(zip(PAST, present)))
 
-    @torch.no_grad()
     def generate(
         self,
         input_ids: Tensor,
@@ -198,7 +199,8 @@ class Model(nn.Module):
         lengths = mask.count_nonzero(1)
         stops, cache, start, end = lengths + max_new_tokens, None, 0, int(lengths.min())
         while end < stops.max():
-            logits, cache = self.step(tokens[:, start:end], cache, last=1)
+            with torch.inference_mode():
+                logits, cache = self.step(tokens[:, start:end], cache, last=1)
             token = sample(logits[:, -1], temperature, top_k, top_p)
             is_due = (lengths <= end) & (end < stops)
             tokens[:, end] = token.where(is_due, tokens[:, end])
