@@ -73,4 +73,4 @@ def test_each_kernel_keeps_its_own_copy_of_a_merged_bias():
     }"""
     weights = {"a": (12, 1, 2), "b": (12, 1, 2), "zero": np.zeros(12, np.float32)}
     source = source_of(parse(text, weights=weights))
-    assert "F.conv1d(x, self.conv2.weight, self.conv2.bias, stride=2)" in source
+    assert "F.conv1d(x, self.branch2.weight, self.branch2.bias, stride=2)" in source
