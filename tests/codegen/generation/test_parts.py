@@ -11,7 +11,7 @@ import torch
 import onnx_import
 from onnx_import.errors import OptionError
 from tests.commands import mlp, replace_in, run
-from tests.decoders import DECODERS, PROMPTS, call, greedy
+from tests.decoders import DECODERS, PROMPTS, call, greedy, loaded
 from tests.harness import parse, session, source_of, without_loading
 
 WHISPER = DECODERS / "whisper"
@@ -60,15 +60,42 @@ def test_a_row_that_has_ended_repeats_its_end():
     )
 
 
-def test_two_decoders_without_an_encoder_generate():
-    later, first = (onnx.load(DECODERS / "optimum_llama.onnx") for _ in range(2))
+def two_decoders():
+    """The first call of a batch of two, whose cache is built in, and the later ones."""
+    first, later = (onnx.load(DECODERS / "optimum_llama.onnx") for _ in range(2))
     for value in first.graph.input[3:]:
         empty = onnx.helper.make_tensor(value.name, 1, [2, 2, 0, 8], [])
         first.graph.initializer.append(empty)
-    model = onnx_import.load([first, later])
+    return [first, later]
+
+
+def merged_decoders():
+    first, model = two_decoders()
+    graph, make = model.graph, onnx.helper
+    for node in first.graph.node:
+        node.input[:] = [name.replace("past_key", "empty") for name in node.input]
+    for tensor in first.graph.initializer[-6:]:
+        tensor.name = tensor.name.replace("past_key", "empty")
+    branches = {
+        f"{side}_branch": make.make_graph(each.node, side, [], each.output, own)
+        for side, each, own in [
+            ("then", graph, []),
+            ("else", first.graph, first.graph.initializer[-6:]),
+        ]
+    }
+    outputs = [value.name for value in graph.output]
+    del graph.node[:]
+    graph.node.append(make.make_node("If", ["later"], outputs, **branches))
+    graph.input.append(make.make_tensor_value_info("later", onnx.TensorProto.BOOL, [1]))
+    return model
+
+
+@pytest.mark.parametrize("decoders", [two_decoders, merged_decoders])
+def test_two_decoders_without_an_encoder_generate(decoders):
+    model = onnx_import.load(decoders())
     tokens = model.generate(PROMPTS, max_new_tokens=4)
     assert tokens.tolist() == greedy([DECODERS / "optimum_llama.onnx"], PROMPTS, 4)
-    alone = onnx_import.load(later)
+    alone = loaded("optimum_llama")
     assert len(list(model.parameters())) == len(list(alone.parameters()))
 
 

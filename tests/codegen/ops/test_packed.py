@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from tests.harness import Case, check, each, source_of
+from tests.harness import Case, check, each, session, source_of
 from tests.quantized import at_run_time, codes, scales
 
 
@@ -133,3 +133,17 @@ def test_a_tied_table_is_stored_once_and_never_unpacked_whole(zeros, monkeypatch
     )
     module(torch.tensor([[0, 4], [7, 1]]))
     assert [matrix.numel() // 32 for matrix in unpacked] == [4, 2048, 52]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_four_bits_without_zero_points_export():
+    case = Case(
+        "plain",
+        "(float[2,32] x) => (y) { y = com.microsoft.MatMulNBits<K=32, N=5, block_size=16>(x, w, s) }",
+        weights={"w": codes("uint8", 5, 2, 8), "s": scales(5, 2)},
+    )
+    module, x = check(case), torch.randn(2, 32)
+    again = session(torch.onnx.export(module, (x,), verbose=False).model_proto)
+    torch.testing.assert_close(
+        torch.tensor(again.run(None, {"x": x.numpy()})[0]), module(x)
+    )

@@ -37,7 +37,8 @@ class Int4Linear(nn.Module):
 
     def dequantize(self, rows: Tensor | slice = slice(None)) -> Tensor:
         packed, scale = self.packed[rows], self.scale[rows]
-        codes = torch.cat([packed & 15, packed >> 4 & 15], -1).to(scale.dtype).sub_(8)
+        halves = [(packed & 15 << low) >> low for low in (0, 4)]  # so that it exports
+        codes = torch.cat(halves, -1).to(scale.dtype).sub_(8)
         return codes.unflatten(-1, (scale.shape[-2], -1)).mul_(scale).flatten(-2)
 
     def forward(self, x: Tensor) -> Tensor:
