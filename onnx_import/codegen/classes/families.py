@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from string import digits
 from typing import NamedTuple
 
 from onnx_import.codegen.state.tree import Module, Routine
 
 Unit = Module | Routine  # what becomes a class, or a plain function
 
+MIN_ROW = 4
 MAX_LAYOUTS = 64  # sets of children that a module is compared with
 
 
@@ -60,10 +62,18 @@ def families(model: Module) -> Iterator[Family]:
                 ready.setdefault(keys[parent], []).append(parent)
 
 
+def _layout(module: Module) -> frozenset[str]:
+    """The names of its children. A long row such as `layer1` to `layer6` is one."""
+    stems = {name.rstrip(digits) for name in module.children}
+    if len(stems) == 1 and len(module.children) >= MIN_ROW:
+        return frozenset(f"{stem}*" for stem in stems)
+    return frozenset(module.children)
+
+
 def _keys(units: list[Unit]) -> dict[Unit, Hashable]:
     """The name of the class where that is known, else the names of the children."""
     unnamed = [u for u in units if isinstance(u, Module) and not u.class_hint]
-    layouts = dict.fromkeys(frozenset(m.children) for m in unnamed if not m.length)
+    layouts = dict.fromkeys(_layout(m) for m in unnamed if not m.length)
     widest: list[frozenset[str]] = []
     covering = {}
     for layout in sorted(layouts, key=len, reverse=True):
@@ -90,5 +100,5 @@ def _keys(units: list[Unit]) -> dict[Unit, Hashable]:
         elif unit.length:
             keys[unit] = "list", unit.class_hint, inner
         else:
-            keys[unit] = unit.class_hint or covering[frozenset(unit.children)]
+            keys[unit] = unit.class_hint or covering[_layout(unit)]
     return keys | {units[-1]: None}

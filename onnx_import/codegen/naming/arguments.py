@@ -88,7 +88,9 @@ def parameter_name(uses: Sequence[str]) -> str:
     """A width that one layer gives and the next takes is a hidden one."""
     widths = [match for use in uses if (match := _WIDTH.fullmatch(use))]
     if not widths or not (uses[0] == "dim" or is_width_name(uses[0])):
-        return "dilation" if "dilation" in uses else identifier(uses[0])
+        telling = (name for name in ("dilation", "size") if name in uses)
+        is_vague = uses[0] in ("padding", "start", "stop")
+        return next(telling, uses[0]) if is_vague else identifier(uses[0])
     side, unit = widths[0].groups()
     if {match[1] for match in widths} >= {"in", "out"}:
         return unit if side == "in" else f"hidden_{unit}"

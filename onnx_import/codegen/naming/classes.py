@@ -99,10 +99,19 @@ def _stream_count(sample: Sample) -> int:
 
 def _features(module: Module, methods: list[Function]) -> Iterator[str]:
     """The attributes, the classes of the children, and the telling steps."""
-    words = [pascal_case(name.rstrip(digits)) for name in module.children]
+    # What we call a bare tensor is a guess, and no ground for the name of a class.
+    words = [
+        pascal_case(name.rstrip(digits))
+        for name, child in module.children.items()
+        if isinstance(child, Module) or child.is_layer or child.original_name
+    ]
     words += _inner_classes(module)
     for word in (_SPELLED_OUT.get(word, word) for word in words):
-        if word.isalpha() and "With" not in word and word not in (*_VAGUE, "Stage"):
+        if (
+            word.isalpha()
+            and "With" not in word
+            and word not in (*_VAGUE, "Stage", "Branches")
+        ):
             yield word
     steps = {step_of(statement.node) for statement in walk(methods[-1].body)}
     yield from (word for step, word in _FEATURES.items() if step in steps)
