@@ -36,18 +36,20 @@ class TreeEnsemble(nn.Module):
         self.values = nn.Parameter(torch.zeros(leaves, targets, dtype=dtype))
 
     def find_leaves(self, x: Tensor) -> Tensor:
-        shape = x.shape[0], self.roots.shape[0]
-        node = self.roots.repeat(x.shape[0])
+        # Tree by tree: compiled, this keeps one tree at a time in the CPU's cache.
+        shape, columns = (self.roots.shape[0], x.shape[0]), x.T.flatten()
+        node = self.roots[:, None].expand(shape).flatten()
+        rows = torch.arange(x.shape[0], device=x.device)
         for _ in range(self.depth):
-            value = x.gather(
-                1, self.feature.index_select(0, node).view(shape)
-            ).flatten()
+            feature = self.feature.index_select(0, node).view(shape)
+            place = feature.mul_(x.shape[0]).add_(rows)
+            value = columns.index_select(0, place.flatten())
             way = (value <= self.threshold.index_select(0, node)).int()
             if self.routes_nan:
                 way = way.masked_fill(value.isnan(), 2)
             index = way.add(node, alpha=self.branches.shape[1])
             node = self.branches.flatten().index_select(0, index)
-        return node.view(shape)
+        return node.view(shape).T.contiguous()
 
     def forward(self, x: Tensor) -> Tensor:
         leaves = self.find_leaves(x)
