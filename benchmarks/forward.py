@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import functools
+import statistics
 import sys
 import warnings
 from collections.abc import Callable
@@ -94,10 +95,16 @@ def measure(folder: Path, loaders: dict[str, Loader]) -> dict[str, float]:
     return fastest(calls, rounds=7)
 
 
+def mean_of(name: str, ratios: dict[str, dict[str, float]]) -> str:
+    """With the count of models, since not every contender runs them all."""
+    found = [row[name] for row in ratios.values() if name in row]
+    return f"{statistics.geometric_mean(found):.2f} of {len(found)}" if found else "-"
+
+
 def plot(ratios: dict[str, dict[str, float]], names: list[str], file: Path) -> None:
     from matplotlib import pyplot
 
-    figure, axes = pyplot.subplots(figsize=(8, 0.4 * len(ratios) + 1.2), layout="tight")
+    figure, axes = pyplot.subplots(figsize=(8, 0.3 * len(ratios) + 1.2), layout="tight")
     for name, marker in zip(names, "oD|x+"):
         rows = {
             row: found[name]
@@ -135,6 +142,7 @@ def main() -> None:
         ratios[model] = found = {name: time / unit for name, time in times.items()}
         cells = (f"{found[name]:.2f}" if name in found else "-" for name in loaders)
         print_row(model, f"{unit * 1e3:.3g}" if unit < 1 else round(unit * 1e3), *cells)
+    print_row("Geometric mean", "", *(mean_of(name, ratios) for name in loaders))
     if arguments.plot:
         plot(ratios, list(loaders), arguments.plot)
 
