@@ -68,3 +68,11 @@ def test_roi_align_modes(opset, mode, samples):
 )
 def test_non_max_suppression(case):
     check(case)
+
+
+@pytest.mark.parametrize("most", [1, 40, 250])
+def test_classes_run_out_or_fill_up_at_different_times(most):
+    scores = np.random.default_rng(2).random((2, 3, 900)) ** [[1], [9], [2000]]
+    limits = {"most": np.array([most]), "iou": np.float32([0.6])}
+    operands, least = ", most, iou, least", np.float32([0.5])
+    check(nms("", operands, count=900, scores=scores, **limits, least=least))

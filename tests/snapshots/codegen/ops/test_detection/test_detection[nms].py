@@ -9,38 +9,51 @@ Outputs:
     y: int64 [?, 3]
 """
 
+import math
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 
 def overlaps(a: Tensor, b: Tensor, threshold: float) -> Tensor:
-    """Which boxes of `a` overlap which of `b` by more than `threshold`.
+    """1 where a box of `a` overlaps one of `b` by more than `threshold`, else 0.
 
-    Boxes are columns of y1, x1, y2, x2 and area.
+    Both are [5, groups, boxes], with y1, x1, y2, x2 and the area.
     """
-    a, b = a[:, :, None], b[:, None]
-    sides = (torch.minimum(a[2:4], b[2:4]) - torch.maximum(a[:2], b[:2])).clamp(min=0)
-    shared = sides[0] * sides[1]
-    return shared / (a[4] + b[4] - shared) > threshold
+    a, b = a[..., None], b[:, :, None]
+    height = a[2].minimum(b[2]).sub_(a[0].maximum(b[0])).clamp_(min=0)
+    width = a[3].minimum(b[3]).sub_(a[1].maximum(b[1])).clamp_(min=0)
+    shared = height.mul_(width)
+    return shared.div_((a[4] + b[4]).sub_(shared)).gt_(threshold)
 
 
 def suppress(boxes: Tensor, order: Tensor, limit: int, threshold: float) -> Tensor:
-    """Go through `order` and keep each box that overlaps no kept one."""
-    kept = order[:0]
-    for chunk in order.split(128):
-        if len(kept):
-            clashes = overlaps(boxes[:, kept], boxes[:, chunk], threshold)
-            chunk = chunk[~clashes.any(dim=0)]
-        candidates = boxes[:, chunk]
-        beats = overlaps(candidates, candidates, threshold).triu(1).float()
-        # Each round settles at least one more box, and a few rounds usually settle all.
-        alive = beats.new_ones(len(chunk))
-        while not torch.equal(alive, unbeaten := (alive @ beats == 0).float()):
-            alive = unbeaten
-        kept = torch.cat([kept, chunk[alive.bool()]])
-        if len(kept) >= limit:
+    """Go along each row of `order`, and keep each box that overlaps no kept one.
+
+    Rows are padded with -1, here and in the result. The last box overlaps nothing.
+    """
+    groups, length = order.shape
+    limit, step = min(limit, length), max(32, 192 // math.isqrt(groups))
+    kept, counts = order.new_full((groups, limit + 1), -1), order.new_zeros(groups)
+    for chunk in order.split(step, dim=1):
+        rows = ((chunk[:, 0] >= 0) & (counts < limit)).nonzero()[:, 0]
+        if not len(rows):
             break
-    return kept[: max(limit, 0)]
+        chunk, count = chunk[rows], counts[rows]
+        earlier, candidates = boxes[:, kept[rows, : int(count.max())]], boxes[:, chunk]
+        is_free = (chunk >= 0) & (overlaps(earlier, candidates, threshold).sum(1) == 0)
+        beats = overlaps(candidates, candidates, threshold).triu_(1)
+        # Each round settles at least one more box, and a few rounds usually settle all.
+        alive, before = is_free, torch.zeros_like(is_free)
+        while not alive.equal(before):
+            beaten = (alive[:, None].float() @ beats)[:, 0]
+            alive, before = is_free & (beaten == 0), alive
+        # What is not kept goes to a spare column.
+        places = (count[:, None] + alive.cumsum(1) - 1).where(alive, limit)
+        kept[rows[:, None], places.clamp_(max=limit)] = chunk
+        counts[rows] = (count + alive.sum(1)).clamp_(max=limit)
+    return kept[:, :limit]
 
 
 def non_max_suppression(
@@ -52,24 +65,38 @@ def non_max_suppression(
     centered: bool = False,
 ) -> Tensor:
     """Rows of (image, class, box) for the best boxes that do not overlap."""
-    first, second = boxes.detach().float().transpose(1, 2).chunk(2, dim=1)
+    first, second = boxes.detach().float().flatten(0, 1).T.chunk(2)
     if centered:
         first, second, sides = first - second / 2, first + second / 2, second
     else:
         first, second = torch.minimum(first, second), torch.maximum(first, second)
         sides = second - first
-    boxes = torch.cat([first, second, sides.prod(dim=1, keepdim=True)], dim=1)
-    passes = torch.ones_like(scores, dtype=torch.bool)
-    if score_threshold is not None:
+    boxes = torch.cat([first, second, sides[:1] * sides[1:]])
+    boxes = F.pad(boxes, (0, 1), value=math.nan)
+
+    _, classes, size = scores.shape
+    scores = scores.detach().flatten(0, 1)
+    if score_threshold is None:
+        passes = torch.ones_like(scores, dtype=torch.bool)
+    else:
         passes = scores > score_threshold
-    selected = [scores.new_empty(0, 3, dtype=torch.int64)]
-    for image, label in passes.any(dim=2).nonzero().tolist():
-        order = passes[image, label].nonzero()[:, 0]
-        order = order[scores[image, label, order].argsort(descending=True, stable=True)]
-        kept = suppress(boxes[image], order, max_per_class, iou_threshold)
-        labels = torch.full_like(kept, image), torch.full_like(kept, label)
-        selected.append(torch.stack([*labels, kept], dim=1))
-    return torch.cat(selected)
+    group, box = passes.nonzero().unbind(1)
+    if not len(box) or max_per_class <= 0:
+        return box.new_empty(0, 3)
+
+    # A row for each image and class that has candidates, with the best one first.
+    groups, counts = group.unique_consecutive(return_counts=True)
+    is_real = torch.arange(int(counts.max()), device=box.device) < counts[:, None]
+    ranks = scores.new_full(is_real.shape, -math.inf)
+    ranks = ranks.masked_scatter_(is_real, scores[group, box])
+    order = box.new_full(is_real.shape, -1)
+    order = order.masked_scatter_(is_real, group // classes * size + box)
+    order = order.gather(1, ranks.argsort(dim=1, descending=True, stable=True))
+
+    kept = suppress(boxes, order, max_per_class, iou_threshold)
+    row, place = (kept >= 0).nonzero().unbind(1)
+    group, box = groups[row], kept[row, place]
+    return torch.stack([group // classes, group % classes, box % size], dim=1)
 
 
 class Model(nn.Module):
