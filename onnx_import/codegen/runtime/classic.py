@@ -37,13 +37,16 @@ class TreeEnsemble(nn.Module):
 
     def find_leaves(self, x: Tensor) -> Tensor:
         # Tree by tree: compiled, this keeps one tree at a time in the CPU's cache.
-        shape, columns = (self.roots.shape[0], x.shape[0]), x.T.flatten()
+        shape, columns = (self.roots.shape[0], x.shape[0]), x.T.contiguous()
         node = self.roots[:, None].expand(shape).flatten()
         rows = torch.arange(x.shape[0], device=x.device)
         for _ in range(self.depth):
             feature = self.feature.index_select(0, node).view(shape)
-            place = feature.mul_(x.shape[0]).add_(rows)
-            value = columns.index_select(0, place.flatten())
+            if torch.compiler.is_compiling():  # either form is slow in the other mode
+                value = columns.gather(0, feature).flatten()
+            else:
+                place = feature.mul_(x.shape[0]).add_(rows).flatten()
+                value = columns.flatten().index_select(0, place)
             way = (value <= self.threshold.index_select(0, node)).int()
             if self.routes_nan:
                 way = way.masked_fill(value.isnan(), 2)
