@@ -8,11 +8,18 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from onnx_import.codegen.runtime import int4_kernel, int8_kernel, kernels
+from onnx_import.codegen.runtime import (
+    int4_kernel,
+    int8_conv_kernel,
+    int8_kernel,
+    kernels,
+)
 from onnx_import.codegen.runtime.int4_kernel import FastInt4Linear, FastPackedLinear
 from onnx_import.codegen.runtime.integer_layers import (
     DynamicQuantizedLinear,
+    QuantizedConv,
     QuantizedLinear,
+    WeightOnlyConv,
 )
 from tests.harness import Case, check
 from tests.quantized import codes, scales
@@ -119,7 +126,7 @@ def test_builds_without_the_kernels(kind, monkeypatch):
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
     uncached = int8_kernel.largest_safe_weight.__wrapped__
     monkeypatch.setattr(int8_kernel, "largest_safe_weight", uncached)
-    monkeypatch.setattr(int8_kernel, "onednn_linear", None)
+    monkeypatch.setattr(int8_kernel, "call_onednn", None)
     monkeypatch.setattr(int4_kernel, "HAS_SUM_ROWS", False)
     monkeypatch.setattr(int4_kernel, "SUM_ROWS", None)
     layer = make(kind)
@@ -236,3 +243,75 @@ def stepped(outputs, operands="", **weights):
 )
 def test_large_layers_of_models_with_states_get_the_kernel(case, layer):
     assert layer in {type(module).__name__ for module in check(case).modules()}
+
+
+def filled(layer):
+    generator = torch.Generator().manual_seed(0)
+    layer.weight.random_(-60, 61, generator=generator)
+    layer.weight_zero_point.random_(-3, 4, generator=generator)
+    layer.weight_scale.uniform_(0.001, 0.002, generator=generator)
+    if layer.bias is not None:
+        layer.bias.detach().random_(-9, 9, generator=generator)
+    return layer
+
+
+def image(*shape):
+    generator = torch.Generator().manual_seed(1)
+    return torch.randint(256, shape, generator=generator, dtype=torch.uint8)
+
+
+@pytest.mark.parametrize("zero_point", [0, 131, 255])
+@pytest.mark.parametrize(
+    ("kernel_size", "settings"),
+    [
+        ((1, 1), {}),
+        ((1, 1), {"padding": 2, "stride": 2}),
+        ((3, 3), {"padding": 1, "groups": 8}),
+        ((3, 2), {"padding": (4, 0), "stride": (1, 3), "groups": 2}),
+        ((3, 3), {"padding": 3, "dilation": (2, 4)}),
+        ((9, 7), {"padding": (8, 3)}),
+    ],
+    ids=str,
+)
+def test_both_paths_of_convolutions_agree(kernel_size, settings, zero_point):
+    pixels = image(2, 8, 9, 7)
+    layer = filled(WeightOnlyConv(8, 8, kernel_size, **settings))
+    assert_paths_agree(layer, (pixels.float() - zero_point) * 0.0013)
+    layer = filled(QuantizedConv(8, 8, kernel_size, torch.int8, **settings))
+    layer.input_zero_point.fill_(zero_point)
+    layer.output_scale.fill_(2)
+    assert_paths_agree(layer, pixels)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [torch.sqrt, torch.log, torch.zeros_like, lambda x: x * 2 - 1, lambda x: x[:0]],
+)
+def test_images_that_no_quantizer_left_are_not_rounded(change):
+    layer = filled(WeightOnlyConv(8, 4, (1, 1)))
+    assert_paths_agree(layer, change(image(2, 8, 9, 7).float()))
+
+
+def test_the_steps_of_a_quantized_image_are_found():
+    steps = image(2, 8, 9, 7).float() - 100
+    found, size = int8_conv_kernel.steps_of_grid(steps * 0.013)
+    assert torch.equal(found, steps) and size == 0.013
+
+
+@pytest.mark.parametrize("weight", [64, 65, -127])
+def test_no_convolution_saturates(weight):
+    layer, x = WeightOnlyConv(8, 4, (3, 3)), torch.full((1, 8, 5, 5), 255.0)
+    layer.weight.fill_(weight)
+    x[0, 0, 0, 0] = 1
+    assert_paths_agree(layer, x)
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_a_compiled_convolution_keeps_its_layout(layout):
+    layer = filled(WeightOnlyConv(8, 4, (3, 3), stride=2))
+    x = image(2, 8, 9, 7).float().contiguous(memory_format=layout)
+    compiled = torch.compile(layer, backend="aot_eager", fullgraph=True)
+    assert_paths_agree(layer, x, compiled)
+    with torch.no_grad():
+        assert uses_kernel(layer, x)
+        assert compiled(x).is_contiguous(memory_format=layout)

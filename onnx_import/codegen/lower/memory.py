@@ -25,10 +25,12 @@ from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.conv import Conv, ConvTranspose
 from onnx_import.ir.nodes.fused import WithNumber
+from onnx_import.ir.nodes.integer import IntegerConv, QuantizedLayer
 from onnx_import.ir.nodes.matmul import Linear
 from onnx_import.ir.nodes.norm import BatchNorm, GroupNorm, InstanceNorm, LayerNorm
 from onnx_import.ir.nodes.padding import Pad
 from onnx_import.ir.nodes.pooling import GlobalPool, Pool
+from onnx_import.ir.nodes.quantize import Dequantize, FakeQuantize, Quantize
 from onnx_import.ir.nodes.reduce import ArgExtremum, Reduce
 from onnx_import.ir.nodes.reshape import Rearrangement, Transpose
 from onnx_import.ir.nodes.resize import Resize
@@ -42,6 +44,7 @@ _CONVERTERS = (ChannelsLast, ChannelsLastConv, ChannelsLastConvTranspose)
 _ELEMENTWISE = (
     *(Unary, Binary, Activation, ActivationInPlace),
     *(WithNumber, ScaleShift, Cast, BatchNorm),
+    *(Quantize, Dequantize, FakeQuantize),
 )
 _KEEP_CHANNELS_LAST = (*_ELEMENTWISE, Concat, Slice, Pad, Pool, Resize)
 _KEEP_CONTIGUOUS = (*_ELEMENTWISE, Rearrangement)
@@ -56,19 +59,20 @@ def choose_layouts(graph: Graph) -> None:
 
 
 def _convert_images(graph: Graph) -> None:
-    convs = [
-        node
+    convs = {
+        node: form
         for node in graph.nodes
-        if isinstance(node, Conv | ConvTranspose) and node.window.rank == 2
-    ]
+        if isinstance(form := _product_of(node), Conv | ConvTranspose | IntegerConv)
+        and form.window.rank == 2
+    }
     # Channels-last, torch's group norm loses the variance beside a large mean.
     has_group_norm = any(isinstance(n, GroupNorm | InstanceNorm) for n in graph.walk())
     if len(convs) < MIN_CONVOLUTIONS or has_group_norm:
         return
     features = _downstream(graph, (conv.output for conv in convs))
-    inner_shapes = {conv.weight.shape for conv in convs if conv.x in features}
+    inner_shapes = {conv.weight.shape for conv in convs.values() if conv.x in features}
     entries: dict[Value, None] = {}
-    for stem in (conv for conv in convs if conv.x not in features):
+    for stem in (conv for conv in convs.values() if conv.x not in features):
         sources = _layout_sources(stem.x)
         if all(source in graph.inputs for source in sources):
             entries |= dict.fromkeys(sources)
@@ -80,6 +84,10 @@ def _convert_images(graph: Graph) -> None:
     for image in entries:
         if image.rank == 4 and image.data is None:
             _convert(graph, image)
+
+
+def _product_of(node: Node) -> Node:
+    return node.form.replace(x=node.x) if isinstance(node, QuantizedLayer) else node
 
 
 def _layout_sources(image: Value) -> list[Value]:

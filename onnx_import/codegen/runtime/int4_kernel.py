@@ -11,8 +11,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from onnx_import.codegen.runtime.kernels import (
+    cpu_operator,
     is_cpu_inference,
-    linear_operator,
     packed_copy,
 )
 from onnx_import.codegen.runtime.packed_layers import Int4Linear, PackedLinear
@@ -38,7 +38,7 @@ def blocks_of_rows(count: int, size: int, blocks: int) -> tuple[Tensor, Tensor]:
     return rows % size, rows[:: size // blocks].contiguous()
 
 
-@linear_operator
+@functools.partial(cpu_operator, lambda x, w, *_: x.new_empty(*x.shape[:-1], len(w)))
 def int4_linear(x: Tensor, packed: Tensor, scale: Tensor) -> Tensor:
     """Sum the rows of each block, weighted by `x`, and then the scaled blocks."""
     rows = blocks_of_rows(x.numel(), x.shape[-1], scale.shape[1])

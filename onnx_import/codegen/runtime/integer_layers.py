@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from onnx_import.codegen.runtime.int8_conv_kernel import convolve_image
 from onnx_import.codegen.runtime.int8_kernel import int8_linear
 from onnx_import.codegen.runtime.kernels import is_cpu_inference
 from onnx_import.codegen.runtime.quantizing import (
@@ -85,6 +86,8 @@ class Int8Conv(Int8Layer):
 
 class WeightOnlyConv(Int8Conv):
     def forward(self, x: Tensor) -> Tensor:
+        if x.ndim == 4 and is_cpu_inference(x) and self.weight_scale.dtype == x.dtype:
+            return convolve_image(x, self, self.weight_scale, self.bias)
         return convolve(x, dequantized_weight(self), bias=self.bias, **self.settings)
 
 
@@ -189,8 +192,13 @@ class QuantizedConv(StaticInt8Layer):
         self.settings = settings
 
     def multiply(self, steps: Tensor) -> Tensor:
-        # Some of torch's convolution algorithms are not exact on whole numbers.
-        return convolve(steps, self.weight_steps(), **self.settings).round_()
+        if steps.ndim == 4 and is_cpu_inference(steps):
+            sums = convolve_image(steps, self, steps.new_ones(len(self.weight)), None)
+        else:
+            sums = convolve(steps, self.weight_steps(), **self.settings)
+        return (
+            sums.round_()
+        )  # some of torch's algorithms are not exact on whole numbers
 
     def forward(self, x: Tensor) -> Tensor:
         return self.requantize(self.sums(x).movedim(1, -1)).movedim(-1, 1)

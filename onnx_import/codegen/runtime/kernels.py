@@ -20,13 +20,13 @@ def is_cpu_inference(x: Tensor) -> bool:
     return x.is_cpu and is_float32 and forward_ad.unpack_dual(x).tangent is None
 
 
-def linear_operator(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """Have torch.compile call `function(x, weight, ...)` instead of tracing it."""
+def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -> Any:
+    """Have torch.compile call `function`, and trace only `like` for the result's shape."""
     name = f"{function.__name__}_{id(function)}"  # another file may define it too
     key, library = f"model::{name}", torch.library
     library.define(key, library.infer_schema(function, mutates_args=()))
     library.impl(key, "cpu", function)
-    library.register_fake(key, lambda x, w, *_: x.new_empty(*x.shape[:-1], len(w)))
+    library.register_fake(key, like)
     return getattr(torch.ops.model, name).default
 
 

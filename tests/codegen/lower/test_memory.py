@@ -35,6 +35,20 @@ def test_code(case, snapshot):
     check(case, snapshot)
 
 
+def test_quantized_convolutions_run_channels_last():
+    case = formula(
+        "qdq",
+        """q = QuantizeLinear(x, s) d = DequantizeLinear(q, s)
+        f1 = DequantizeLinear(w1, s) f2 = DequantizeLinear(w2, s)
+        f3 = DequantizeLinear(w3, s) a = Conv(d, f1) b = Conv(a, f2) y = Conv(b, f3)""",
+        "float[N,2,6,6] x",
+        weights={f"w{i}": np.full((2, 2, 2, 2), i, np.int8) for i in (1, 2, 3)}
+        | {"s": np.array(0.125, np.float32)},
+    )
+    assert check(case)(torch.ones(1, 2, 6, 6)).is_contiguous()
+    assert "x.to(memory_format=torch.channels_last)" in source_of(case.proto())
+
+
 @each(MOBILE, VOCODER)
 def test_results_are_contiguous_and_gradients_unchanged(case):
     x = torch.from_numpy(make_feeds(case.proto())[0]["x"])

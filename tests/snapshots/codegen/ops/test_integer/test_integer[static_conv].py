@@ -8,11 +8,15 @@ Outputs:
     y: uint8 [2, 4, 3, 7]
 """
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.autograd import forward_ad
+from torch.utils.weak import WeakIdKeyDictionary
 
 
 class Int8Layer(nn.Module):
@@ -81,6 +85,131 @@ def convolve(x: Tensor, weight: Tensor, **settings: Any) -> Tensor:
     return (F.conv1d, F.conv2d, F.conv3d)[weight.ndim - 3](x, weight, **settings)
 
 
+def call_onednn(
+    kernel: Any, steps: Tensor, packed: Tensor, scale: Tensor, *bias_and_window: Any
+) -> Tensor:
+    codes = steps.short()
+    zero_point = min(max(-int(codes.amin()), 0), 255)
+    inputs = codes.add_(zero_point).byte(), 1.0, zero_point
+    weights = packed, scale, torch.zeros_like(scale, dtype=torch.int64)
+    output = 1.0, 0, torch.float32, "none", (), ""
+    return kernel(*inputs, *weights, *bias_and_window, *output)
+
+
+def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -> Any:
+    """Have torch.compile call `function`, and trace only `like` for the result's shape."""
+    name = f"{function.__name__}_{id(function)}"  # another file may define it too
+    key, library = f"model::{name}", torch.library
+    library.define(key, library.infer_schema(function, mutates_args=()))
+    library.impl(key, "cpu", function)
+    library.register_fake(key, like)
+    return getattr(torch.ops.model, name).default
+
+
+def float_conv(
+    x: Tensor, weight: Tensor, zero_point: Tensor, scale: Tensor, *rest: Any
+) -> Tensor:
+    weight = weight.float().sub_(zero_point.view(-1, 1, 1, 1))
+    y = F.conv2d(x, weight.mul_(scale.view(-1, 1, 1, 1)), *rest)
+    return y.contiguous(memory_format=torch.channels_last)
+
+
+@functools.cache
+def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
+    """0 without the kernel. Without VNNI, its sums of two products have 16 bits."""
+    is_built = hasattr(torch.ops.onednn, "qconv_pointwise")
+    is_fast = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not (is_built and is_fast and torch.backends.mkldnn.is_available()):
+        return 0
+    ones = torch.ones(64, 64, dtype=torch.float32, device="cpu")
+    sums = product(255 * ones, (127 * ones).char())
+    return 127 if (sums == 64 * 127 * 255).all() else 64
+
+
+def try_conv(steps: Tensor, weight: Tensor) -> Tensor:
+    onednn, ones, window = (
+        torch.ops.onednn,
+        steps.new_ones(64),
+        ([1, 1], [0, 0], [1, 1], 1),
+    )
+    packed = onednn.qconv_prepack(weight.view(64, 64, 1, 1), ones, 1.0, 0, *window)
+    image = steps.view(1, 64, 8, 8)
+    return call_onednn(onednn.qconv_pointwise, image, packed, ones, None, *window)
+
+
+def pack_int8_conv(window: Any, weight: Tensor, zero_point: Tensor) -> Tensor | None:
+    """None where the kernel is missing, or could saturate."""
+    steps = weight.short().sub_(zero_point.view(-1, 1, 1, 1)).contiguous()
+    if steps.any() and steps.abs().max() <= largest_safe_weight(try_conv):
+        ones = torch.ones_like(zero_point, dtype=torch.float32)
+        return torch.ops.onednn.qconv_prepack(steps.char(), ones, 1.0, 0, *window)
+    return None
+
+
+COPIES = WeakIdKeyDictionary()
+
+
+def fingerprint(weight: Tensor) -> object:
+    if weight.is_inference():  # these do not count their changes
+        return weight.numpy().tobytes()
+    return weight.untyped_storage(), weight.data_ptr(), weight._version
+
+
+def packed_copy(pack: Callable[..., Any], *weights: Tensor) -> Any:
+    """`pack(*weights)`, kept until they change or are freed."""
+    state, copy = [*map(fingerprint, weights)], COPIES.get(weights[0])
+    if copy is None or copy[0] != state:
+        copy = COPIES[weights[0]] = state, pack(*weights)
+    return copy[1]
+
+
+def steps_of_grid(x: Tensor) -> tuple[Tensor, Tensor] | None:
+    """`x` as whole steps and their size, if exactly that is what a quantizer left."""
+    size = F.threshold(x.abs(), 0, torch.inf, inplace=True).amin()
+    steps = (x / size).round_()
+    span = steps.amax().clamp(min=0) - steps.amin().clamp(max=0)
+    is_exact = span <= 255 and (steps * size).sub_(x).abs_().amax() == 0
+    return (steps, size) if is_exact else None
+
+
+@functools.partial(cpu_operator, float_conv)
+def int8_conv(
+    x: Tensor,
+    weight: Tensor,
+    zero_point: Tensor,
+    scale: Tensor,
+    bias: Tensor | None,
+    stride: list[int],
+    padding: list[int],
+    dilation: list[int],
+    groups: int,
+) -> Tensor:
+    window = stride, padding, dilation, groups
+    packed = packed_copy(functools.partial(pack_int8_conv, window), weight, zero_point)
+    if packed is not None and x.numel() and (grid := steps_of_grid(x)):
+        kernel, (steps, size) = torch.ops.onednn.qconv_pointwise, grid
+        return call_onednn(kernel, steps, packed, scale * size, bias, *window)
+    return float_conv(x, weight, zero_point, scale, bias, *window)
+
+
+def convolve_image(x: Tensor, layer: Any, scale: Tensor, bias: Tensor | None) -> Tensor:
+    """The result keeps the layout of `x`, as that of F.conv2d does."""
+    defaults = {"stride": 1, "padding": 0, "dilation": 1, "groups": 1}
+    *sizes, groups = (defaults | layer.settings).values()
+    pairs = [(size, size) if isinstance(size, int) else size for size in sizes]
+    y = int8_conv(x, layer.weight, layer.weight_zero_point, scale, bias, *pairs, groups)
+    return y if x.stride(1) == 1 else y.contiguous()
+
+
+def is_cpu_inference(x: Tensor) -> bool:
+    """Kernels are for float32 on a CPU, and have no derivative and no export."""
+    is_exported = torch.compiler.is_exporting() or torch.jit.is_tracing()
+    if torch.is_grad_enabled() or is_exported:
+        return False
+    is_float32 = x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    return x.is_cpu and is_float32 and forward_ad.unpack_dual(x).tangent is None
+
+
 class QuantizedConv(StaticInt8Layer):
     def __init__(
         self,
@@ -97,8 +226,13 @@ class QuantizedConv(StaticInt8Layer):
         self.settings = settings
 
     def multiply(self, steps: Tensor) -> Tensor:
-        # Some of torch's convolution algorithms are not exact on whole numbers.
-        return convolve(steps, self.weight_steps(), **self.settings).round_()
+        if steps.ndim == 4 and is_cpu_inference(steps):
+            sums = convolve_image(steps, self, steps.new_ones(len(self.weight)), None)
+        else:
+            sums = convolve(steps, self.weight_steps(), **self.settings)
+        return (
+            sums.round_()
+        )  # some of torch's algorithms are not exact on whole numbers
 
     def forward(self, x: Tensor) -> Tensor:
         return self.requantize(self.sums(x).movedim(1, -1)).movedim(-1, 1)
