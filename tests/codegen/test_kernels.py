@@ -315,3 +315,11 @@ def test_a_compiled_convolution_keeps_its_layout(layout):
     with torch.no_grad():
         assert uses_kernel(layer, x)
         assert compiled(x).is_contiguous(memory_format=layout)
+
+
+@pytest.mark.parametrize("shape", [(1, 4, 5, 5), (1, 16, 5, 5), (1, 8, 1, 1)], ids=str)
+@pytest.mark.parametrize("kind", ["conv", "dynamic", "int4"])
+def test_inputs_of_a_wrong_size_fail(kind, shape):
+    layer = filled(WeightOnlyConv(8, 4, (3, 3))) if kind == "conv" else make(kind)
+    with torch.no_grad(), pytest.raises(RuntimeError):
+        layer(image(*shape).float())

@@ -21,11 +21,8 @@ def steps_of_grid(x: Tensor) -> tuple[Tensor, Tensor] | None:
 
 
 def try_conv(steps: Tensor, weight: Tensor) -> Tensor:
-    onednn, ones, window = (
-        torch.ops.onednn,
-        steps.new_ones(64),
-        ([1, 1], [0, 0], [1, 1], 1),
-    )
+    onednn, ones = torch.ops.onednn, steps.new_ones(64)
+    window = [1, 1], [0, 0], [1, 1], 1
     packed = onednn.qconv_prepack(weight.view(64, 64, 1, 1), ones, 1.0, 0, *window)
     image = steps.view(1, 64, 8, 8)
     return call_onednn(onednn.qconv_pointwise, image, packed, ones, None, *window)
@@ -60,6 +57,7 @@ def int8_conv(
     dilation: list[int],
     groups: int,
 ) -> Tensor:
+    """In integers where `x` lies on a grid, and else in floats."""
     window = stride, padding, dilation, groups
     packed = packed_copy(functools.partial(pack_int8_conv, window), weight, zero_point)
     if packed is not None and x.numel() and (grid := steps_of_grid(x)):

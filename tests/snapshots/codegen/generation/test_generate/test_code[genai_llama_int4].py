@@ -54,9 +54,9 @@ def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
     """Put `new` after the first `start` rows of each cache, grown to `total` rows."""
-    if not torch.compiler.is_compiling() and start.is_cpu and start.is_inference():
-        if {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
-            return torch.cat([past, new], dim=2)  # the usual case, in one copy
+    eager = not torch.compiler.is_compiling() and start.is_inference() and start.is_cpu
+    if eager and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
+        return torch.cat([past, new], dim=2)  # the usual case, in one copy
     cache = F.pad(past, (0, 0, 0, max(total - past.shape[2], 0)))
     rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
     index = (start[:, None, None, None] + rows[: new.shape[2]]).expand_as(new)
