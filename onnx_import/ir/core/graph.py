@@ -134,7 +134,8 @@ class Value:
         if self.array is None:
             return None
         if self.dtype is DType.STRING or (
-            self.dtype.is_float and not np.isfinite(self.array).all()
+            self.dtype.is_float
+            and not (np.abs(self.array.astype(np.float64)) < 2.0**63).all()
         ):
             raise InvalidModelError(f"{self!r} is used as integers")
         return [int(i) for i in self.array.flat]

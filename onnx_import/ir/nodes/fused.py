@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from onnx_import.ir.core.graph import Node, Value
-from onnx_import.ir.core.shapes import broadcast_shapes
+from onnx_import.ir.core.shapes import broadcast_shapes, require_rank
 from onnx_import.ir.core.types import TensorType
 
 
@@ -24,7 +24,8 @@ class DotProductAttention(Node):
     grouped: bool = False  # consecutive query heads share a head of key and value
 
     def infer(self) -> TensorType:
-        query, key, value = self.query.shape, self.key.shape, self.value.shape
+        operands = self.query, self.key, self.value
+        query, key, value = (require_rank(x, 2).shape for x in operands)
         if query is None or key is None or value is None:
             return TensorType(self.query.dtype)
         batch = query[:-2]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
-from onnx_import.errors import UnsupportedError
+from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
 from onnx_import.ir.core.types import TensorType
@@ -199,6 +199,8 @@ def separate_heads(
     raw: RawNode, operands: Sequence[Value], bias: Value | None
 ) -> ExplicitAttention:
     """The query, key and value of MultiHeadAttention, with their biases."""
+    if not operands:
+        raise InvalidModelError("its query is missing")
     if len(operands) < 3:  # the last is [batch, length, heads, 2 or 3, size]
         *operands, packed = operands
         for index in range(3 - len(operands)):
@@ -221,6 +223,8 @@ def separate_heads(
 
 def _bias_parts(raw: RawNode, bias: Value, widths: list[int]) -> list[Value]:
     """Constant parts stay constants, so that each can join its nn.Linear."""
+    if min(widths) < 0:
+        raise InvalidModelError(f"{bias!r} is too short")
     if (data := bias.data) is None:
         return split_last(raw, bias, widths)
 

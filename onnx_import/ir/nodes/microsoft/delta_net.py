@@ -95,7 +95,8 @@ def _batched(raw: RawNode, x: Value) -> Value:
     """Padding leaves the state alone, since its key and its decay's logarithm are 0."""
     if (offsets := raw.optional(3)) is not None:
         return raw.add(PadTokens(x=x, offsets=offsets))
-    assert x.shape is not None
+    if x.shape is None:
+        raise UnsupportedError(f"the rank of {x!r} must be known")
     return raw.op("Reshape", x, constant([raw.input(6).dim(0), -1, *x.shape[1:]]))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -51,7 +52,8 @@ def _as_cut(indices: Value, x: Value, axis: int) -> Cut | None:
     if listed and indices.ints:
         first, *_, last = numbers = indices.ints
         step = numbers[1] - first
-        if first < 0 or step < 1 or numbers != list(range(first, last + 1, step)):
+        is_even = all(b - a == step for a, b in itertools.pairwise(numbers))
+        if first < 0 or step < 1 or not is_even:
             return None
         return Cut(axis, first or None, None if last + 1 == size else last + 1, step)
     if isinstance(source, Range) and source.start.dims and source.limit.dims:
