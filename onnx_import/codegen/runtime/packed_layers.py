@@ -41,7 +41,10 @@ class PackedMatrix(nn.Module):
         codes, mask = self.packed[rows], 2**self.bits - 1
         if self.bits < 8:  # masks come first, as torch.onnx makes shifted bytes signed
             lows = range(0, 8, self.bits)
-            codes = torch.cat([(codes & mask << low) >> low for low in lows], -1)
+            planes = [(codes & mask << low) >> low for low in lows]
+            if torch.compiler.is_compiling():  # it joins floats faster than bytes
+                planes = [plane.float() for plane in planes]
+            codes = torch.cat(planes, -1)
         blocks = (self.scale.shape[1], self.block_size)
         return codes[..., : blocks[0] * blocks[1]].unflatten(-1, blocks)
 
@@ -99,6 +102,8 @@ class Int4Linear(nn.Module):
     def dequantize(self, rows: Tensor | slice = slice(None)) -> Tensor:
         packed, scale = self.packed[rows], self.scale[rows]
         halves = [(packed & 15 << low) >> low for low in (0, 4)]  # so that it exports
+        if torch.compiler.is_compiling():  # it joins floats faster than bytes
+            halves = [half.float() for half in halves]
         codes = torch.cat(halves, -1).to(scale.dtype).sub_(8)
         return codes.unflatten(-1, (scale.shape[-2], -1)).mul_(scale).flatten(-2)
 

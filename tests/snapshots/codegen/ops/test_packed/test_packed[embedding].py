@@ -43,7 +43,10 @@ class PackedMatrix(nn.Module):
         codes, mask = self.packed[rows], 2**self.bits - 1
         if self.bits < 8:  # masks come first, as torch.onnx makes shifted bytes signed
             lows = range(0, 8, self.bits)
-            codes = torch.cat([(codes & mask << low) >> low for low in lows], -1)
+            planes = [(codes & mask << low) >> low for low in lows]
+            if torch.compiler.is_compiling():  # it joins floats faster than bytes
+                planes = [plane.float() for plane in planes]
+            codes = torch.cat(planes, -1)
         blocks = (self.scale.shape[1], self.block_size)
         return codes[..., : blocks[0] * blocks[1]].unflatten(-1, blocks)
 
