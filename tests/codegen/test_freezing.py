@@ -95,6 +95,24 @@ def test_code(snapshot):
     assert snapshot_of(spectrum(np.cos(ANGLES), np.sin(ANGLES))) == snapshot
 
 
+@pytest.mark.parametrize(("noise", "is_named"), [(0, True), (9, False)])
+def test_only_a_fourier_basis_is_called_stft(noise, is_named):
+    real, imag = (f(ANGLES) * WINDOW + noise * normal(33, 64) for f in (np.cos, np.sin))
+    keys = onnx_import.load(spectrum(real, imag)).state_dict()
+    assert sum("stft" in key for key in keys) == (2 if is_named else 0)
+
+
+@pytest.mark.parametrize(("sign", "count"), [(np.abs, 0), (np.positive, 1)])
+def test_a_scattered_filter_bank_does_not_train(sign, count):
+    text = """(float[N,64] x) => (y) {
+        zeros = ConstantOfShape(size) flat = ScatterElements(zeros, places, values)
+        table = Reshape(flat, shape) y = MatMul(x, table)
+    }"""
+    weights = {"size": np.int64([1024]), "shape": np.int64([64, 16])}
+    weights |= {"places": np.arange(100) * 10, "values": sign(normal(100))}
+    assert len(trained(parse(text, weights=weights))) == count
+
+
 def trained(model, **options):
     return [key for key, _ in onnx_import.load(model, **options).named_parameters()]
 

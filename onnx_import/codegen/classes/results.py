@@ -7,6 +7,7 @@ from collections.abc import Collection
 from onnx_import.codegen.classes.definitions import Class
 from onnx_import.codegen.dtypes import annotation
 from onnx_import.codegen.naming.hints import is_telling
+from onnx_import.codegen.python import helpers
 from onnx_import.codegen.python.annotations import Annotation
 from onnx_import.codegen.python.expr import Name, Var
 from onnx_import.codegen.python.namespace import Namespace, identifier
@@ -35,5 +36,6 @@ def named_results(
         )
         for hint, value in zip(hints, graph.outputs)
     ]
-    last.value, forward.returns = Name(name)(*last.value.parts), Annotation(name)
+    last.value = helpers.use("exportable")(Name(name)(*last.value.parts))
+    forward.returns = Annotation(name)
     return Class(name, Name("NamedTuple"), [], fields=variables)

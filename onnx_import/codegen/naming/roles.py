@@ -11,6 +11,7 @@ from onnx_import.codegen.lower.nodes import (
     ScaleShift,
 )
 from onnx_import.codegen.python.statements import Statement
+from onnx_import.ir.analysis.tables import is_fourier_basis
 from onnx_import.ir.core.graph import Node
 from onnx_import.ir.nodes import fused, pooling, reshape
 from onnx_import.ir.nodes.activations import Activation, HardSigmoid
@@ -127,6 +128,12 @@ def is_strided(node: Node | None) -> bool:
         return is_strided(node.form)
     is_windowed = isinstance(node, Conv | IntegerConv | pooling.Pool)
     return is_windowed and max(node.window.strides) > 1  # type: ignore[union-attr]
+
+
+def is_stft(node: Node | None) -> bool:
+    """Whether it is a convolution that computes a short-time Fourier transform."""
+    data = node.weight.data if isinstance(node, Conv) else None
+    return data is not None and is_fourier_basis(data)
 
 
 def is_bounded(node: Node | None) -> bool:

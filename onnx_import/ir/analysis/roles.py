@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import math
+
 from onnx_import.ir.analysis.tables import (
+    FILTER_BANK,
+    MAX_DENSITY,
     formula_behind,
     is_mask_or_index,
     is_written_by_hand,
@@ -14,6 +18,7 @@ from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.constants import Full
 from onnx_import.ir.nodes.conv import Conv
 from onnx_import.ir.nodes.fused import Stack
+from onnx_import.ir.nodes.indexing import Scatter
 from onnx_import.ir.nodes.integer import IntegerProduct, StaticLayer
 from onnx_import.ir.nodes.matmul import Linear, MatMul
 from onnx_import.ir.nodes.padding import Pad
@@ -61,6 +66,8 @@ class Roles:
             return formula_behind(data) if len(data.shape) > 1 else ""
         if readers and all(node and _is_test(node) for node in readers):
             return "it is only compared with"
+        if readers and all(_fills_filter_bank(value, node) for node in readers):
+            return FILTER_BANK
         if value.role is Role.UNKNOWN and is_written_by_hand(data):
             return "round or recurring numbers, such as anchors"
         return formula_behind(data)
@@ -68,6 +75,18 @@ class Roles:
 
 def _is_test(node: Node) -> bool:
     return isinstance(node, Binary) and node.dtype is DType.BOOL
+
+
+def _fills_filter_bank(value: Value, node: Node | None) -> bool:
+    """Whether it holds the few elements of a table that are not zero, none negative."""
+    if not (isinstance(node, Scatter) and node.updates is value and node.indices.data):
+        return False
+    table = node.x.producer
+    if not (isinstance(table, Full) and table.fill.scalar == 0 and table.shape.ints):
+        return False
+    data = data_of(value)
+    is_sparse = 0 < data.size < MAX_DENSITY * math.prod(table.shape.ints)
+    return is_sparse and bool(data.read().min() >= 0)
 
 
 def _behind_integers(graph: Graph) -> set[Value]:

@@ -10,6 +10,8 @@ from onnx_import.ir.core.transforms import Array
 MAX_ELEMENTS = 1 << 23  # a Fourier basis for 2,048 samples fits
 MIN_LENGTH = 16  # of an axis, for its spectrum to say anything
 NOISE_FLOOR = 1e-3  # trained rows lie above 3e-2, and formulas below 3e-4
+FILTER_BANK = "mostly zeros, like a filter bank"
+MAX_DENSITY = 0.3  # of a filter bank
 _ROWS = 8  # that are tried along an axis
 _SAMPLE = 4096  # elements
 _PIECE_BYTES = 1 << 18
@@ -24,9 +26,21 @@ def formula_behind(data: TensorData) -> str:
         return "a smooth function, such as a Fourier basis or a window"
     sample = array.flat[: 16 * _SAMPLE]
     is_matrix = sum(size > 1 for size in data.shape) > 1
-    if is_matrix and sample.min() == 0 < np.count_nonzero(sample) < 0.3 * len(sample):
-        return "mostly zeros, like a filter bank"
+    density = np.count_nonzero(sample) / len(sample)
+    if is_matrix and sample.min() == 0 < density < MAX_DENSITY:
+        return FILTER_BANK
     return ""
+
+
+def is_fourier_basis(data: TensorData) -> bool:
+    """Whether row `k` is a wave of `k` periods, for the bins of a real transform."""
+    length = data.size // data.shape[0] if data.size else 0
+    if length < MIN_LENGTH or data.shape[0] not in (length // 2 + 1, length + 2):
+        return False
+    rows = next(data.pieces(_PIECE_BYTES)).reshape(-1, length)[:_ROWS]
+    peaks = np.abs(np.fft.rfft(rows.astype(np.float64))).argmax(axis=1)
+    # A window blurs the lowest bins into each other.
+    return peaks.tolist()[2:] == list(range(2, _ROWS))
 
 
 def _is_smooth(array: Array, axis: int) -> bool:

@@ -129,7 +129,7 @@ def test_a_loop_after_the_blocks_hides_none():
     assert_matches(model, make_feeds(model), tolerance=1e-4)
 
 
-def test_named_results_survive_tracing():
+def test_named_results_survive_tracing(tmp_path):
     net = Network()
     y = net.conv("x", 4)
     model = onnx_import.load(net.model(y, net.conv(y, 2), names=["boxes", "scores"]))
@@ -137,5 +137,7 @@ def test_named_results_survive_tracing():
     expected = model(x=x)
     assert expected._fields == ("boxes", "scores")
     compiled = torch.compile(model, backend="eager", fullgraph=True)
-    for traced in (compiled, torch.export.export(model, (x,)).module()):
+    assert compiled(x)._fields == expected._fields
+    torch.export.save(torch.export.export(model, (x,)), tmp_path / "model.pt2")
+    for traced in (compiled, torch.export.load(tmp_path / "model.pt2").module()):
         torch.testing.assert_close(tuple(traced(x)), tuple(expected))

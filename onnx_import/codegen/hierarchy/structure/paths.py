@@ -23,7 +23,7 @@ from onnx_import.codegen.hierarchy.structure.parts import (
 from onnx_import.codegen.hierarchy.structure.stages import runs_in_turn
 from onnx_import.codegen.naming.hints import plural
 from onnx_import.codegen.naming.members import carried_name
-from onnx_import.codegen.naming.roles import Step
+from onnx_import.codegen.naming.roles import Step, is_stft
 from onnx_import.codegen.python.namespace import Namespace
 from onnx_import.codegen.python.statements import Statement, walk
 from onnx_import.codegen.state.members import Member
@@ -120,7 +120,7 @@ class Paths:
             and self.titles[title] < 2
             and (not stack or stack[-1].is_found)
         ):
-            part.name = carried_name(layer)
+            part.name = carried_name(layer) or ("stft" if is_stft(part.node) else "")
         is_numbered = layer.hint in ("conv", "deconv") or (stack and stack[-1].is_found)
         return part.name or (layer.hint if is_numbered else "")
 

@@ -9,7 +9,7 @@ from onnx_import.codegen.hierarchy.structure.parts import (
     opened,
     weighted,
 )
-from onnx_import.codegen.naming.roles import Step
+from onnx_import.codegen.naming.roles import Step, is_stft
 
 _CONV, _POINTWISE, _DEPTHWISE = Step.CONV, Step.POINTWISE, Step.DEPTHWISE
 # By their convolutions: the class, and the attribute of each.
@@ -27,6 +27,8 @@ _CONV_BLOCKS: dict[tuple[Step | None, ...], tuple[str, str]] = {
 def title_block(branch: list[Part], fallback: str) -> str:
     """The class name for a block whose main path is `branch`."""
     parts = [part for part in weighted(branch) if part.kind is not Group.GATE]
+    if len(parts) == 1 and is_stft(parts[0].node):
+        return "Spectrogram"
     if known := _CONV_BLOCKS.get(tuple(part.conv for part in parts)):
         for part, name in zip(parts, known[1].split()):
             part.name = name

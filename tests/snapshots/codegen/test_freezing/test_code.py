@@ -20,18 +20,18 @@ def frozen(layer: nn.Module, *names: str) -> nn.Module:
     return layer
 
 
-class ParallelSum(nn.Module):
+class Spectrogram(nn.Module):
     """[batch, 1, *] -> [batch, 33, *]"""
 
     def __init__(self) -> None:
         super().__init__()
-        self.conv1 = frozen(nn.Conv1d(1, 33, kernel_size=64, stride=16, bias=False))
-        self.conv2 = frozen(nn.Conv1d(1, 33, kernel_size=64, stride=16, bias=False))
+        self.stft1 = frozen(nn.Conv1d(1, 33, kernel_size=64, stride=16, bias=False))
+        self.stft2 = frozen(nn.Conv1d(1, 33, kernel_size=64, stride=16, bias=False))
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = self.conv1(x)
-        x = self.conv2(x)
-        return hidden * hidden + x * x
+        stft1 = self.stft1(x)
+        x = self.stft2(x)
+        return stft1 * stft1 + x * x
 
 
 class Model(nn.Module):
@@ -39,7 +39,7 @@ class Model(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.block = ParallelSum()
+        self.block = Spectrogram()
         self.head = nn.Conv1d(33, 2, kernel_size=1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:

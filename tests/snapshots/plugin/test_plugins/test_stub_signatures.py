@@ -11,7 +11,7 @@ Outputs:
     n: int64 [rank]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -44,6 +44,11 @@ def widen(x: Tensor) -> Tensor:
     raise NotImplementedError("Widen (domain my, opset 1)")
 
 
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
+
+
 class ModelOutput(NamedTuple):
     ids: Tensor
     y: Tensor
@@ -59,5 +64,6 @@ class Model(nn.Module):
         y = mix(x, alpha=0.1, sizes=(1, 2), lambda_="it's")
         y = mix(y, x, alpha=2.0, table=self.constant)
         y, ids = custom_hardmax(y, None, x)
-        z = torch.tensor(ids.shape, dtype=torch.int64, device=x.device)
-        return ModelOutput(ids, widen(y) if c else x.double(), z)
+        y = widen(y) if c else x.double()
+        x = torch.tensor(ids.shape, dtype=torch.int64, device=x.device)
+        return exportable(ModelOutput(ids, y, x))

@@ -10,11 +10,16 @@ Outputs:
     count: float32 [N, 2, 1, 1]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ConvReLU(nn.Module):
@@ -83,4 +88,4 @@ class Model(nn.Module):
             x = stage(x)
             outputs.append(head(x))
         small, x, count = outputs
-        return ModelOutput(small.contiguous(), x.contiguous(), count)
+        return exportable(ModelOutput(small.contiguous(), x.contiguous(), count))

@@ -13,7 +13,7 @@ Outputs:
     state: float32 [B, 2, 2, 3]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -60,6 +60,11 @@ def linear_attention(
     return output, state.to(state_dtype), *history
 
 
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
+
+
 class ModelOutput(NamedTuple):
     y: Tensor
     state: Tensor
@@ -74,4 +79,5 @@ class Model(nn.Module):
         value = v.unflatten(-1, (2, 3)).transpose(1, 2)
         decay = g.unsqueeze(3).transpose(1, 2)
         x, state = linear_attention(query, key, value, decay=decay, beta=beta)
-        return ModelOutput(x.transpose(1, 2).flatten(2), state)
+        x = x.transpose(1, 2).flatten(2)
+        return exportable(ModelOutput(x, state))

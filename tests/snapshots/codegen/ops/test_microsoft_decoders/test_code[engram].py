@@ -11,11 +11,16 @@ Outputs:
     normed: float32 [B, T, 3, 4]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ModelOutput(NamedTuple):
@@ -37,4 +42,5 @@ class Model(nn.Module):
         y = torch.where(x.isnan(), x, x.sign())
         x = (y * x.abs().clamp(min=1e-06).sqrt()).sigmoid()
         x = x * value.unsqueeze(-2)
-        return ModelOutput(x, F.rms_norm(x, (4,), eps=1e-05) * self.scale3)
+        normed = F.rms_norm(x, (4,), eps=1e-05) * self.scale3
+        return exportable(ModelOutput(x, normed))

@@ -11,10 +11,15 @@ Outputs:
     lengths: int32 [2]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ModelOutput(NamedTuple):
@@ -34,4 +39,5 @@ class Model(nn.Module):
     def forward(self, ids: Tensor, segments: Tensor, mask: Tensor) -> ModelOutput:
         x = self.table[ids] + self.embedding(self.indices) + self.table2[segments]
         x = self.norm(x)
-        return ModelOutput(x, (mask == 1).int().sum(dim=1, dtype=torch.int32))
+        lengths = (mask == 1).int().sum(dim=1, dtype=torch.int32)
+        return exportable(ModelOutput(x, lengths))

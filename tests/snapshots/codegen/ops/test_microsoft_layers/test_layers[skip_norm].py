@@ -10,10 +10,15 @@ Outputs:
     total: float32 [B, S, 12]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ModelOutput(NamedTuple):
@@ -29,4 +34,5 @@ class Model(nn.Module):
 
     def forward(self, x: Tensor, skip: Tensor) -> ModelOutput:
         total = x + self.bias + skip
-        return ModelOutput(self.norm(total), total)
+        x = self.norm(total)
+        return exportable(ModelOutput(x, total))

@@ -10,11 +10,16 @@ Outputs:
     beta: float32 [2, 3, 4]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ModelOutput(NamedTuple):
@@ -29,4 +34,6 @@ class Model(nn.Module):
         self.scale = nn.Parameter(torch.ones(4))
 
     def forward(self, a: Tensor, z: Tensor) -> ModelOutput:
-        return ModelOutput(self.scale * F.softplus(a + self.bias), z.sigmoid())
+        decay = self.scale * F.softplus(a + self.bias)
+        beta = z.sigmoid()
+        return exportable(ModelOutput(decay, beta))

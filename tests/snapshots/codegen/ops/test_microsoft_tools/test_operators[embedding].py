@@ -11,7 +11,7 @@ Outputs:
     lengths: int32 [2]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -60,6 +60,11 @@ class Dequantize(Quantizer):
         return dequantize(x, self.scale, self.zero_point)
 
 
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
+
+
 class ModelOutput(NamedTuple):
     y: Tensor
     lengths: Tensor
@@ -90,4 +95,5 @@ class Model(nn.Module):
         x = self.dequantize(self.constant[ids]) + self.dequantize2(self.constant2)
         x = x + self.dequantize3(self.constant3[kinds])
         x = F.layer_norm(x, (8,), weight=self.weight(), bias=self.weight2())
-        return ModelOutput(x, (mask == 1).int().sum(dim=1, dtype=torch.int32))
+        lengths = (mask == 1).int().sum(dim=1, dtype=torch.int32)
+        return exportable(ModelOutput(x, lengths))

@@ -9,7 +9,7 @@ Outputs:
     y: uint8 [13, 13]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -48,6 +48,11 @@ def unpack_codes(
     return codes.movedim(-1, dim).to(torch.uint8)
 
 
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
+
+
 class ModelOutput(NamedTuple):
     packed: Tensor
     y: Tensor
@@ -56,4 +61,4 @@ class ModelOutput(NamedTuple):
 class Model(nn.Module):
     def forward(self, x: Tensor) -> ModelOutput:
         packed = pack_codes(x, torch.uint8, radix=8)
-        return ModelOutput(packed, unpack_codes(packed, 13, radix=8))
+        return exportable(ModelOutput(packed, unpack_codes(packed, 13, radix=8)))

@@ -10,10 +10,15 @@ Outputs:
     mask: bool [N, 50]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ModelOutput(NamedTuple):
@@ -24,4 +29,4 @@ class ModelOutput(NamedTuple):
 class Model(nn.Module):
     def forward(self, x: Tensor, on: Tensor) -> ModelOutput:
         x, mask = torch.native_dropout(x, 0.25, on.item())
-        return ModelOutput(x, mask)
+        return exportable(ModelOutput(x, mask))

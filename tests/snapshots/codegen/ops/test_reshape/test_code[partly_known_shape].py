@@ -11,7 +11,7 @@ Outputs:
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -20,6 +20,11 @@ from torch import Tensor, nn
 def reshape_copying_zeros(x: Tensor, shape: Sequence[int]) -> Tensor:
     """Reshape, where a 0 keeps the size of that axis."""
     return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])
+
+
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ModelOutput(NamedTuple):
@@ -34,4 +39,4 @@ class Model(nn.Module):
 
     def forward(self, x: Tensor, n: Tensor) -> ModelOutput:
         x = reshape_copying_zeros(x, [x.shape[0], n.item(), 2])
-        return ModelOutput(x, self.indices.clone())
+        return exportable(ModelOutput(x, self.indices.clone()))

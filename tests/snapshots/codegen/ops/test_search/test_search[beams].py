@@ -10,7 +10,7 @@ Outputs:
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -231,6 +231,11 @@ def hide_future(
     return bias.where(visible, torch.finfo(key.dtype).min)
 
 
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
+
+
 class ModelOutput(NamedTuple):
     sequences: Tensor
     scores: Tensor
@@ -273,4 +278,4 @@ class Model(nn.Module):
             logits = self.linear2(x.transpose(1, 2).flatten(2).sin())
             search.step(logits, [torch.stack([key, value])])
         sequences, scores = search.results(2)
-        return ModelOutput(sequences, scores)
+        return exportable(ModelOutput(sequences, scores))

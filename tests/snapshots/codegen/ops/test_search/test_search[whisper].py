@@ -19,7 +19,7 @@ Outputs:
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -273,6 +273,11 @@ class BeamSearch(Search):
         return torch.cat([scores, scores.new_zeros(room, *scores.shape[1:])])
 
 
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
+
+
 class ModelOutput(NamedTuple):
     sequences: Tensor
     scores: Tensor
@@ -354,4 +359,4 @@ class Model(nn.Module):
             logits = self.linear(x + y.transpose(1, 2).squeeze(2))
             search.step(logits, [key, value])
         sequences, scores = search.results(count.item())
-        return ModelOutput(sequences, scores)
+        return exportable(ModelOutput(sequences, scores))

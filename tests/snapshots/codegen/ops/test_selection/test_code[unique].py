@@ -11,8 +11,9 @@ Outputs:
     counts: int64 [?]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 
@@ -30,6 +31,11 @@ def unique_slices(
     return x.movedim(dim, 0)[first].movedim(0, dim), first, inverse, counts
 
 
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
+
+
 class ModelOutput(NamedTuple):
     y: Tensor
     first: Tensor
@@ -40,4 +46,4 @@ class ModelOutput(NamedTuple):
 class Model(nn.Module):
     def forward(self, x: Tensor) -> ModelOutput:
         values, first, inverse, counts = unique_slices(x.reshape(-1), dim=0)
-        return ModelOutput(values, first, inverse, counts)
+        return exportable(ModelOutput(values, first, inverse, counts))

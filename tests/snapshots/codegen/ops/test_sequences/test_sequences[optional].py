@@ -9,10 +9,15 @@ Outputs:
     none: float32 [2] or None
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ModelOutput(NamedTuple):
@@ -27,4 +32,6 @@ class Model(nn.Module):
 
     def forward(self, o: Tensor | None) -> ModelOutput:
         x = torch.tensor(o is not None, device=self.constant.device)
-        return ModelOutput((o if x else self.constant).clone(), None)
+        x = o if x else self.constant
+        none = None
+        return exportable(ModelOutput(x.clone(), none))

@@ -18,8 +18,9 @@ Outputs:
     new_v2: float32 [2]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 
@@ -38,6 +39,11 @@ def adagrad_step(
     grad = grad + norm_coefficient * x
     squares = squares + grad.square()
     return x - rate * grad / (squares.sqrt() + epsilon), squares
+
+
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ModelOutput(NamedTuple):
@@ -65,4 +71,4 @@ class Model(nn.Module):
         new_x2, new_v2 = adagrad_step(
             r, t, x2, g2, v2, norm_coefficient=0.01, decay_factor=0.1, epsilon=1e-06
         )
-        return ModelOutput(new_x1, new_x2, new_v1, new_v2)
+        return exportable(ModelOutput(new_x1, new_x2, new_v1, new_v2))

@@ -9,7 +9,7 @@ Outputs:
     y: float32 [N, 3]
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -71,6 +71,11 @@ class TreeEnsemble(nn.Module):
         return best.masked_fill(best.isinf(), 0)  # no leaf had a value for the target
 
 
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
+
+
 class ModelOutput(NamedTuple):
     label: Tensor
     y: Tensor
@@ -86,4 +91,5 @@ class Model(nn.Module):
 
     def forward(self, x: Tensor) -> ModelOutput:
         x = self.trees(x)
-        return ModelOutput(self.table[x.argmax(dim=1)], x)
+        label = self.table[x.argmax(dim=1)]
+        return exportable(ModelOutput(label, x))
