@@ -17,9 +17,9 @@ from onnx_import.codegen.runtime import (
 from onnx_import.codegen.runtime.int4_kernel import FastInt4Linear, FastPackedLinear
 from onnx_import.codegen.runtime.integer_layers import (
     DynamicQuantizedLinear,
-    QuantizedConv,
+    FastQuantizedConv,
+    FastWeightOnlyConv,
     QuantizedLinear,
-    WeightOnlyConv,
 )
 from tests.harness import Case, check
 from tests.quantized import codes, scales
@@ -275,9 +275,9 @@ def image(*shape):
 )
 def test_both_paths_of_convolutions_agree(kernel_size, settings, zero_point):
     pixels = image(2, 8, 9, 7)
-    layer = filled(WeightOnlyConv(8, 8, kernel_size, **settings))
+    layer = filled(FastWeightOnlyConv(8, 8, kernel_size, **settings))
     assert_paths_agree(layer, (pixels.float() - zero_point) * 0.0013)
-    layer = filled(QuantizedConv(8, 8, kernel_size, torch.int8, **settings))
+    layer = filled(FastQuantizedConv(8, 8, kernel_size, torch.int8, **settings))
     layer.input_zero_point.fill_(zero_point)
     layer.output_scale.fill_(2)
     assert_paths_agree(layer, pixels)
@@ -288,7 +288,7 @@ def test_both_paths_of_convolutions_agree(kernel_size, settings, zero_point):
     [torch.sqrt, torch.log, torch.zeros_like, lambda x: x * 2 - 1, lambda x: x[:0]],
 )
 def test_images_that_no_quantizer_left_are_not_rounded(change):
-    layer = filled(WeightOnlyConv(8, 4, (1, 1)))
+    layer = filled(FastWeightOnlyConv(8, 4, (1, 1)))
     assert_paths_agree(layer, change(image(2, 8, 9, 7).float()))
 
 
@@ -300,7 +300,7 @@ def test_the_steps_of_a_quantized_image_are_found():
 
 @pytest.mark.parametrize("weight", [64, 65, -127])
 def test_no_convolution_saturates(weight):
-    layer, x = WeightOnlyConv(8, 4, (3, 3)), torch.full((1, 8, 5, 5), 255.0)
+    layer, x = FastWeightOnlyConv(8, 4, (3, 3)), torch.full((1, 8, 5, 5), 255.0)
     layer.weight.fill_(weight)
     x[0, 0, 0, 0] = 1
     assert_paths_agree(layer, x)
@@ -308,7 +308,7 @@ def test_no_convolution_saturates(weight):
 
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
 def test_a_compiled_convolution_keeps_its_layout(layout):
-    layer = filled(WeightOnlyConv(8, 4, (3, 3), stride=2))
+    layer = filled(FastWeightOnlyConv(8, 4, (3, 3), stride=2))
     x = image(2, 8, 9, 7).float().contiguous(memory_format=layout)
     compiled = torch.compile(layer, backend="aot_eager", fullgraph=True)
     assert_paths_agree(layer, x, compiled)
@@ -320,6 +320,6 @@ def test_a_compiled_convolution_keeps_its_layout(layout):
 @pytest.mark.parametrize("shape", [(1, 4, 5, 5), (1, 16, 5, 5), (1, 8, 1, 1)], ids=str)
 @pytest.mark.parametrize("kind", ["conv", "dynamic", "int4"])
 def test_inputs_of_a_wrong_size_fail(kind, shape):
-    layer = filled(WeightOnlyConv(8, 4, (3, 3))) if kind == "conv" else make(kind)
+    layer = filled(FastWeightOnlyConv(8, 4, (3, 3))) if kind == "conv" else make(kind)
     with torch.no_grad(), pytest.raises(RuntimeError):
         layer(image(*shape).float())

@@ -67,11 +67,11 @@ UNSIGNED = {"activation_type": quantization.QuantType.QUInt8}
 QUANTIZERS = {
     "qdq": (
         static(Format.QDQ, per_channel=True),
-        {"FakeQuantize", "WeightOnlyConv", "WeightOnlyLinear"},
+        {"FakeQuantize", "FastWeightOnlyConv", "WeightOnlyLinear"},
     ),
     "operators": (
         static(Format.QOperator, per_channel=True, **UNSIGNED),
-        {"QuantizedConv", "QuantizedLinear"},
+        {"FastQuantizedConv", "QuantizedLinear"},
     ),
     "dynamic": (dynamic, {"DynamicQuantizedConv", "DynamicQuantizedLinear"}),
     "four_bits": (four_bits(Format.QOperator), {"PackedLinear"}),

@@ -34,6 +34,10 @@ from onnx_import.ir.nodes.shared.stored import (
 )
 
 MAX_EXACT = 2**24  # float32 holds every whole number up to this
+_WITH_KERNEL = {
+    "WeightOnlyConv": "FastWeightOnlyConv",
+    "QuantizedConv": "FastQuantizedConv",
+}
 
 
 @implements(IntegerMatMul)
@@ -87,6 +91,8 @@ def _conv_init(kind: str, form: IntegerConv, ctx: Context, **keywords: Expr) -> 
     outputs, group_size, *kernel = data_of(form.weight).shape
     channels = group_size * form.groups, outputs
     keywords |= conv_keywords(form.window, form.groups)
+    if len(kernel) == 2:  # other models are spared the kernel's hundred lines
+        kind = _WITH_KERNEL.get(kind, kind)
     return ctx.helper(kind)(*channels, kernel_size=tuple(kernel), **keywords)
 
 

@@ -86,9 +86,14 @@ class Int8Conv(Int8Layer):
 
 class WeightOnlyConv(Int8Conv):
     def forward(self, x: Tensor) -> Tensor:
-        if x.ndim == 4 and is_cpu_inference(x) and self.weight_scale.dtype == x.dtype:
-            return convolve_image(x, self, self.weight_scale, self.bias)
         return convolve(x, dequantized_weight(self), bias=self.bias, **self.settings)
+
+
+class FastWeightOnlyConv(WeightOnlyConv):
+    def forward(self, x: Tensor) -> Tensor:
+        if is_cpu_inference(x) and self.weight_scale.dtype == x.dtype:
+            return convolve_image(x, self, self.weight_scale, self.bias)
+        return super().forward(x)
 
 
 class DynamicQuantizedConv(Int8Conv):
@@ -192,13 +197,16 @@ class QuantizedConv(StaticInt8Layer):
         self.settings = settings
 
     def multiply(self, steps: Tensor) -> Tensor:
-        if steps.ndim == 4 and is_cpu_inference(steps):
-            sums = convolve_image(steps, self, steps.new_ones(len(self.weight)), None)
-        else:
-            sums = convolve(steps, self.weight_steps(), **self.settings)
-        return (
-            sums.round_()
-        )  # some of torch's algorithms are not exact on whole numbers
+        # Some of torch's algorithms are not exact on whole numbers.
+        return convolve(steps, self.weight_steps(), **self.settings).round_()
 
     def forward(self, x: Tensor) -> Tensor:
         return self.requantize(self.sums(x).movedim(1, -1)).movedim(-1, 1)
+
+
+class FastQuantizedConv(QuantizedConv):
+    def multiply(self, steps: Tensor) -> Tensor:
+        if is_cpu_inference(steps):
+            ones = steps.new_ones(len(self.weight))
+            return convolve_image(steps, self, ones, None).round_()
+        return super().multiply(steps)

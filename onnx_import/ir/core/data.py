@@ -52,7 +52,7 @@ class TensorData:
         """What was done to the file's tensor, in order."""
         return self.lineages[0].steps if self.lineages else ()
 
-    def at(self, path: str, name: str, part: str) -> TensorData:
+    def at(self, path: str, name: str, part: str = "") -> TensorData:
         """The same tensor, known to lie at `path` in the file."""
         source = Source(path, name, self.dtype, self.shape, part)
         return replace(self, lineages=(Lineage(source),))

@@ -85,6 +85,29 @@ def convolve(x: Tensor, weight: Tensor, **settings: Any) -> Tensor:
     return (F.conv1d, F.conv2d, F.conv3d)[weight.ndim - 3](x, weight, **settings)
 
 
+class QuantizedConv(StaticInt8Layer):
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: tuple[int, ...],
+        dtype: torch.dtype,
+        bias: bool = True,
+        digit_bits: int = 8,
+        **settings: Any,
+    ) -> None:
+        shape = (out_channels, in_channels // settings.get("groups", 1), *kernel_size)
+        super().__init__(shape, dtype, bias, digit_bits)
+        self.settings = settings
+
+    def multiply(self, steps: Tensor) -> Tensor:
+        # Some of torch's algorithms are not exact on whole numbers.
+        return convolve(steps, self.weight_steps(), **self.settings).round_()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.requantize(self.sums(x).movedim(1, -1)).movedim(-1, 1)
+
+
 def call_onednn(
     kernel: Any, steps: Tensor, packed: Tensor, scale: Tensor, *bias_and_window: Any
 ) -> Tensor:
@@ -208,38 +231,18 @@ def is_cpu_inference(x: Tensor) -> bool:
     return x.is_cpu and is_float32 and forward_ad.unpack_dual(x).tangent is None
 
 
-class QuantizedConv(StaticInt8Layer):
-    def __init__(
-        self,
-        in_channels: int,
-        out_channels: int,
-        kernel_size: tuple[int, ...],
-        dtype: torch.dtype,
-        bias: bool = True,
-        digit_bits: int = 8,
-        **settings: Any,
-    ) -> None:
-        shape = (out_channels, in_channels // settings.get("groups", 1), *kernel_size)
-        super().__init__(shape, dtype, bias, digit_bits)
-        self.settings = settings
-
+class FastQuantizedConv(QuantizedConv):
     def multiply(self, steps: Tensor) -> Tensor:
-        if steps.ndim == 4 and is_cpu_inference(steps):
-            sums = convolve_image(steps, self, steps.new_ones(len(self.weight)), None)
-        else:
-            sums = convolve(steps, self.weight_steps(), **self.settings)
-        return (
-            sums.round_()
-        )  # some of torch's algorithms are not exact on whole numbers
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.requantize(self.sums(x).movedim(1, -1)).movedim(-1, 1)
+        if is_cpu_inference(steps):
+            ones = steps.new_ones(len(self.weight))
+            return convolve_image(steps, self, ones, None).round_()
+        return super().multiply(steps)
 
 
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.conv = QuantizedConv(
+        self.conv = FastQuantizedConv(
             4, 4, kernel_size=(3, 3), dtype=torch.uint8, stride=(2, 1), groups=2
         )
 
