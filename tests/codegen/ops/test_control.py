@@ -306,3 +306,14 @@ def counting(name, start=0, step=1, first="Less(start, n)", outputs="y"):
 def test_a_state_that_counts_the_steps_is_a_python_int(case, loop):
     assert loop in source_of(case.proto())
     check(case)
+
+
+@pytest.mark.parametrize("start", [-np.inf, 1.77113e27])
+def test_float_state_is_not_taken_for_a_counter(start):
+    graph = f"""(int64 n, float[3,1] x) => (y) {{
+        y = Loop(n, "", start) <body = g ({HEAD}, float[1] a) => (go, b) {{
+            row = Gather(x, i)
+            b = Max(a, row)
+        }}>
+    }}"""
+    check(Case("", graph, weights={"start": np.float32([start])}, inputs=TRIPS))
