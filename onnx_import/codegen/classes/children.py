@@ -55,6 +55,8 @@ def children_fit(instances: Sequence[Instance]) -> bool:
     assert isinstance(module, Module)
     if any(s.blocks for instance in instances for s in instance.functions[0].body):
         return False
+    if any(isinstance(i.unit, Module) and i.unit.attached for i in instances):
+        return False
     first, *others = found = [_constructors(instance) for instance in instances]
     if any(not other.keys() <= first.keys() for other in others):
         return False

@@ -117,12 +117,13 @@ def initializer(module: Module, made: Constructors) -> Function:
     function = Function("__init__", [], [Evaluate(_BASE_INIT(*items))])
     if loop := _counted_children(module, made):
         function.body.append(loop)
-        return function
-    for name, child in module.children.items():
-        if not name.isdigit():
+    for name, child in () if loop else module.children.items():
+        if not (name.isdigit() or isinstance(child, Member) and child.is_attached):
             statement = Assign(Attribute(name, [SELF]), _constructor(child, made))
             statement.comment = child.comment if isinstance(child, Member) else ""
             function.body.append(statement)
+    for path, member in module.attached.items():
+        function.body.append(Assign(module.access(path), member.init))
     return function
 
 

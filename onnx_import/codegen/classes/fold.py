@@ -129,6 +129,7 @@ class _Folder:
             )
             if first is not function:
                 _succeed(first, function)
+            if first.name != function.name:
                 call = self.calls[routine].value
                 assert call is not None
                 instance = call.parts[0].parts[0]

@@ -9,6 +9,7 @@ from onnx_import.codegen.generation import steps
 from onnx_import.codegen.generation.calls import CallWriter
 from onnx_import.codegen.generation.entry import Entry
 from onnx_import.codegen.generation.joining import hand_over, name_second_methods
+from onnx_import.codegen.generation.merging import merge_methods
 from onnx_import.codegen.generation.rotary import pass_angles_together
 from onnx_import.codegen.generation.signature import (
     Constants,
@@ -72,6 +73,8 @@ def add_generation(
             methods.append(
                 f"    forward.__signature__ = {signature}  # for torch.export\n"
             )
+    if pipeline is not None and not entries[pipeline.first].past:
+        merge_methods(entries[pipeline.first].routine, entries[pipeline.later].routine)
     if {"step", "generate"}.isdisjoint(model.children):
         writer = CallWriter(model, constants, ctx.precision)
         methods += _steps(entries, pipeline, writer, additions)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from onnx_import.codegen.context import Context
 from onnx_import.codegen.generation.caches import follow_modules, pass_caches
@@ -49,9 +50,19 @@ class Constants:
 
     def table(self, slots: Sequence[Slot], hint: str) -> str:
         if tuple(slots) not in self._tables:
+            source = self._selection(slots) or as_table(slots)
             self._tables[tuple(slots)] = name = self._claim(hint)
-            self.lines.append(f"{name} = {as_table(slots)}")
+            self.lines.append(f"{name} = {source}")
         return self._tables[tuple(slots)]
+
+    def _selection(self, slots: Sequence[Slot]) -> str:
+        """Those of an earlier table whose kind starts with some word, such as decoder."""
+        word = commonprefix([slot.kind for slot in slots])
+        for whole, name in self._tables.items():
+            if [slot for slot in whole if slot.kind.startswith(word)] == list(slots):
+                test = f"slot[1].startswith({literal_text(word)})"
+                return f"{{name: slot for name, slot in {name}.items() if {test}}}"
+        return ""
 
     def names(self, slots: Sequence[Slot]) -> str:
         """Source that iterates over the names."""

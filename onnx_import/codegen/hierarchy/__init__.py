@@ -49,6 +49,7 @@ def nest(roots: Sequence[Routine], ctx: Context) -> Module:
         root.module = placement.root
         placement.root.routines.append(root)
         grouper.group(root)
+    placement.attach_outsiders()
     return placement.root
 
 

@@ -118,6 +118,19 @@ class Placement:
                 if isinstance(child, Module):
                     child.path = (*module.path, name)
 
+    def attach_outsiders(self) -> None:
+        """Spare blocks an argument for a layer that only the module around them calls."""
+        for path, member in self.root.members():
+            callers = {path_of(self.stacks[s]) for s in self.flow.member_users[member]}
+            caller = self.modules.get(callers.pop()) if len(callers) == 1 else None
+            holder = self.modules.get(path[:-1])
+            if not (member.is_layer and caller and holder and not holder.length):
+                continue
+            between = path[len(caller.path) : -1]
+            is_in_block = caller.access(path) and any(map(str.isdigit, between))
+            if is_in_block and caller.routines and holder.routines:
+                caller.attached[path], member.is_attached = member, True
+
 
 def _substitute(statement: Statement, old: Member, new: Member) -> None:
     statement.rewrite(

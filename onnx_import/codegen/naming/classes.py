@@ -84,6 +84,9 @@ def _distinguished(name: str, own: Sample, rivals: list[Sample]) -> list[str]:
     ours, theirs = list(_features(*own)), [list(_features(*rival)) for rival in rivals]
     names = [f"{name}With{x}" for x in ours if not any(x in each for each in theirs)]
     names += [f"{name}Without{x}" for x in theirs[0] if x not in ours]
+    for side in ("encoder", "decoder"):
+        if side in own[0].path and not any(side in rival[0].path for rival in rivals):
+            names.insert(0, side.title() + name.removeprefix("Transformer"))
     count = _stream_count(own)
     if count in _COUNTS and count not in map(_stream_count, rivals):
         names.insert(0, f"{_COUNTS[count]}Way{name}")

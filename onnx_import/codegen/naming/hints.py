@@ -44,7 +44,7 @@ def is_telling(output_name: str) -> bool:
 
 def symbol_hint(symbol: Symbol) -> str:
     """A dimension's name from the file, if it says something."""
-    name = symbol.name
+    name = re.sub(r"(?<=coder_)sequence_(?=length$)", "", symbol.name)
     is_generated = re.search(r"^(unk|s\d|d\d|p2o|Dynamic)|_dim_?\d|__\d", name)
     is_usable = name.isascii() and name.isidentifier() and 1 < len(name) < 24
     return snake_case(name) if is_usable and not is_generated else ""

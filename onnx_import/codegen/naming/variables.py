@@ -235,6 +235,6 @@ def _layer_name(function: Expr) -> str:
     if re.search("norm|^ln|^bn", name):
         return "normed"
     is_item = labels and not isinstance(labels[0], str)
-    if is_item or _PLAIN_LAYER.search(name):
+    if is_item or _PLAIN_LAYER.search(name) or len(name) > MAX_DERIVED_LENGTH:
         return "hidden"
-    return identifier(name) if 0 < len(name) <= MAX_DERIVED_LENGTH else ""
+    return identifier(name) if name else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Collection, Sequence
 
@@ -17,15 +18,33 @@ def module_docstring(parts: Sequence[Part], per_layer: Collection[str]) -> str:
     about = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
     subject = f"{len(parts)} files" if parts[1:] else parts[0].file_name
     lines = [f"PyTorch version of {subject or 'an ONNX model'}{about}."]
-    for part in parts:
-        for title, entries in _sections(part):
-            if entries:
-                lines += ["", title, *_listed(entries, per_layer)]
+    for title, listed in _sections(parts, per_layer):
+        if listed:
+            lines += ["", title, *(f"    {line}" for line in listed)]
     # Text from the model must not end the string, start an escape or break the line.
     return "\n".join(re.sub(r'[^ -~]|["\\]', "?", line).rstrip() for line in lines)
 
 
-def _sections(part: Part) -> list[tuple[str, list[tuple[str, Type]]]]:
+def _sections(
+    parts: Sequence[Part], per_layer: Collection[str]
+) -> list[tuple[str, list[str]]]:
+    """Several files mostly take and give the same tensors, so those are listed once."""
+    sides = [[_listed(side, per_layer) for side in _sides(part)] for part in parts]
+    if not parts[1:]:
+        inputs, outputs = ([f"{n}: {type}" for n, type in side] for side in sides[0])
+        return [("Inputs:", inputs), ("Outputs:", outputs)]
+    methods, tensors = [], dict[str, str]()
+    for part, both in zip(parts, sides):
+        taken, given = (", ".join(name for name, _ in side) for side in both)
+        methods.append(f"{method_of(part.name)}({taken}) -> {given}")
+        for name, type in itertools.chain(*both):
+            if tensors.setdefault(name, type) != type:
+                tensors[f"{name} of {method_of(part.name)}"] = type
+    listed = [f"{name}: {type}" for name, type in tensors.items()]
+    return [("Methods:", methods), ("Tensors:", listed)]
+
+
+def _sides(part: Part) -> list[list[tuple[str, Type]]]:
     graph = part.graph
     inputs = [(value.name, value.type) for value in graph.inputs]
     outputs = [
@@ -34,11 +53,12 @@ def _sections(part: Part) -> list[tuple[str, list[tuple[str, Type]]]]:
             graph.output_names, graph.outputs, graph.declared_outputs
         )
     ]
-    owner = f" of {method_of(part.name)}" if part.name else ""
-    return [(f"Inputs{owner}:", inputs), (f"Outputs{owner}:", outputs)]
+    return [inputs, outputs]
 
 
-def _listed(entries: list[tuple[str, Type]], per_layer: Collection[str]) -> list[str]:
+def _listed(
+    entries: list[tuple[str, Type]], per_layer: Collection[str]
+) -> list[tuple[str, str]]:
     """`past.*.{key,value}` stands for all such states, if they have one type."""
     endings: dict[tuple[str, str, int | None], dict[str, None]] = {}
     for index, (name, type) in enumerate(entries):
@@ -49,9 +69,7 @@ def _listed(entries: list[tuple[str, Type]], per_layer: Collection[str]) -> list
         else:
             endings[name, str(type), index] = {}
     return [
-        f"    {stem}{{{','.join(ends)}}}: {type}"
-        if len(ends) > 1
-        else f"    {stem}{''.join(ends)}: {type}"
+        (stem + (f"{{{','.join(ends)}}}" if len(ends) > 1 else "".join(ends)), type)
         for (stem, type, _), ends in endings.items()
     ]
 

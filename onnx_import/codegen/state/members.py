@@ -57,6 +57,9 @@ class Member:
     original_name: str = ""  # its dotted path in the checkpoint, if the file tells
     comment: str = ""
     is_copyable: bool = False  # a small constant, of which each module may have its own
+    is_attached: bool = (
+        False  # an outer module builds it, and not the one that holds it
+    )
 
     @property
     def parameters(self) -> list[str]:

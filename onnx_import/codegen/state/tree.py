@@ -56,6 +56,8 @@ class Module:
     children: dict[str, Module | Member] = field(default_factory=dict)
     routines: list[Routine] = field(default_factory=list)
     class_name: str = ""  # of its generated class; containers have none
+    # Layers further inside that only this module calls, so that it also builds them.
+    attached: dict[Path, Member] = field(default_factory=dict)
 
     @functools.cached_property
     def length(self) -> int | None:

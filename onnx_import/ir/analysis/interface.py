@@ -20,11 +20,13 @@ from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.control import If
 from onnx_import.ir.nodes.fused import WithNumber
+from onnx_import.ir.nodes.indexing import GatherElements
 from onnx_import.ir.nodes.matmul import Linear, MatMul
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear
 from onnx_import.ir.nodes.reduce import Cumulative, Reduce
 from onnx_import.ir.nodes.reshape import Expand
 from onnx_import.ir.nodes.slicing import Gather
+from onnx_import.ir.nodes.splitting import Tile
 from onnx_import.ir.nodes.unary import Unary
 
 MAX_TOKEN_TYPES = 2  # a table with more rows is taken for one of positions
@@ -113,9 +115,11 @@ class _Uses:
         for node, operand in self.of(source):
             if isinstance(node, PackedEmbedding):
                 rows.append(node.codes.data.shape[0])
-            elif isinstance(node, Gather) and operand is node.indices:
-                if is_float(node.x) and node.x.static_shape:
-                    rows.append(node.x.static_shape[node.axis])
+            elif isinstance(node, Gather | GatherElements) and operand is node.indices:
+                size = node.x.dim(node.axis) if node.x.rank else None
+                is_table = node.x.static_shape or isinstance(node.x.producer, Tile)
+                if is_table and is_float(node.x) and isinstance(size, int):
+                    rows.append(size)
         return max(rows)
 
     def is_summed(self, source: Value) -> bool:
@@ -123,7 +127,7 @@ class _Uses:
 
 
 def _passes_on(node: Node, value: Value) -> bool:
-    if isinstance(node, (*MOVES, Expand, Clip, WithNumber)):
+    if isinstance(node, (*MOVES, Expand, Tile, Clip, WithNumber)):
         return value is node.x
     if isinstance(node, Binary) and node.op in ("Add", "Sub"):
         return any(operand.known is not None for operand in node.inputs)
@@ -205,7 +209,7 @@ def find_heads(graph: Graph, logits: int) -> list[Linear | PackedLinear | MatMul
                 heads.append(node)
         elif isinstance(node, Cast | Unary | WithNumber | Binary):
             per_token = [
-                v for v in node.inputs if v.data is None or v.rank not in (0, 1)
+                v for v in node.inputs if not v.data or set(v.data.shape[:-1]) - {1}
             ]
             if len(per_token) == 1:
                 waiting += per_token

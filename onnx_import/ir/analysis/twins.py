@@ -54,12 +54,13 @@ def find_twins(graphs: Sequence[Graph]) -> Twins:
 
 def _constants(graph: Graph, index: int) -> list[_Constant]:
     found: dict[Value, _Constant] = {}
+    has_scopes = any(node.origin.scope for node in graph.walk())
     for node in graph.walk():
         for position, value in enumerate(node.inputs):
             if value.data and value.data.size and value.dtype is not DType.STRING:
                 places = found.setdefault(value, _Constant(value, index)).places
                 places.update(filter(None, [value.name]))
-                if node.origin.scope:
+                if has_scopes:
                     places.add((node.origin.scope, type(node), position))
     return list(found.values())
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import itertools
 import math
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -20,7 +21,7 @@ MAX_WEIGHT = 48  # atoms in one size; a longer formula is left to tensor arithme
 class Symbol:
     """The length of an axis of some tensor, so never negative."""
 
-    __slots__ = ("key", "name", "roots", "broadcasts")
+    __slots__ = ("key", "name", "roots", "broadcasts", "ratios")
     weight = 1
     nonnegative = True
 
@@ -30,6 +31,7 @@ class Symbol:
         # This size is 0 only if one of its roots is.
         self.roots: frozenset[Symbol] = roots(derived_from) or frozenset([self])
         self.broadcasts: dict[tuple[Size, Size], Size] = {}
+        self.ratios: dict[tuple[Dim, Dim], Size] = {}
 
     def __str__(self) -> str:
         return self.name or "?"
@@ -194,6 +196,29 @@ def is_product(dim: Dim) -> bool:
     return not others and factor > 0 and all(isinstance(a, Symbol) for a in product)
 
 
+def are_declared_equal(a: Dim, b: Dim) -> bool:
+    """Whether two sizes are equal if input axes of the same name are equally long."""
+    spelling = _spelling(a)
+    return a == b or (spelling is not None and spelling == _spelling(b))
+
+
+def _spelling(dim: Dim) -> Counter[tuple[str, ...]] | None:
+    """The factor of each product of names."""
+    if not isinstance(dim, Size):
+        return None
+    terms = Counter[tuple[str, ...]]()
+    for product, factor in dim.terms:
+        names = []
+        for atom in product:
+            if not isinstance(atom, Symbol) or not atom.name:
+                return None
+            if any(root.name != atom.name for root in atom.roots):
+                return None
+            names.append(atom.name)
+        terms[tuple(sorted(names))] += factor
+    return terms
+
+
 def exact_quotient(dim: Dim, divisor: Dim) -> Dim | None:
     """`dim / divisor` where the divisor is a factor of every term."""
     if dim == divisor != 0:
@@ -294,3 +319,11 @@ def broadcast(a: Dim, b: Dim) -> Dim | None:
     if (first, second) not in owner.broadcasts:
         owner.broadcasts[first, second] = unknown(owner.name, (first, second))
     return owner.broadcasts[first, second]
+
+
+def ratio(total: Dim, part: Dim) -> Size:
+    """The size that a reshape's -1 gives. The same pair always gives the same symbol."""
+    owner = max(symbols([total, part]), key=lambda symbol: symbol.key, default=Symbol())
+    if (total, part) not in owner.ratios:
+        owner.ratios[total, part] = unknown("", [total])
+    return owner.ratios[total, part]

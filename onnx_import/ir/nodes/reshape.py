@@ -116,7 +116,7 @@ class Reshape(Rearrangement):
                     raise InvalidModelError(f"{x!r} cannot take the shape {target}")
             # Beside a size of 0, the number of elements says nothing about the others.
             if None in dims and (-1 in target or sizes.is_nonzero(rest)):
-                free = sizes.unknown("", x.shape) if quotient is None else quotient
+                free = sizes.ratio(total, rest) if quotient is None else quotient
                 dims[dims.index(None)] = free
         return tensor_type(x.dtype, dims)
 
@@ -142,6 +142,8 @@ class Reshape(Rearrangement):
             return False
         if any(sizes.exact_quotient(own, dim) is not None for own in shape):
             return False
+        if sizes.are_declared_equal(shape[axis], dim) and -1 in (self.shape.dims or ()):
+            return False  # should it be 0 after all, torch raises an error
         own = sizes.roots(d for d in shape if sizes.is_product(d))
         return not (sizes.is_product(dim) and sizes.roots([dim]) <= own)
 

@@ -136,16 +136,17 @@ class Slice(Node):
                 or stop in (UNBOUNDED, 2**63 - 1)
                 or (stop == TF_UNBOUNDED and step > 0)
             )
+            size = self.x.shape[self.x.axis(axis)] if self.x.shape else None
             from_edge = start == (0 if step > 0 else -1) or (
                 isinstance(start, int) and start * step < 0 and abs(start) >= UNBOUNDED
             )
+            from_edge |= step > 0 and isinstance(size, Size) and start == -size
             cut = Cut(
                 self.x.axis(axis),
                 None if from_edge else _clamped(start),
                 None if is_open else _clamped(stop),
                 max(-UNBOUNDED, min(step, UNBOUNDED)),
             )
-            size = self.x.shape[cut.axis] if self.x.shape else None
             # Only the first block of a decoder can tell that its past and new keys fill
             # the mask. It keeps the cut, so that it has the code of the others.
             is_sum = len(set(sizes.symbols([cut.stop]))) > 1

@@ -114,6 +114,22 @@ def test_unrelated_files_lie_side_by_side():
     assert not hasattr(model, "step")
 
 
+def test_a_tensor_of_the_root_module_stands_once():
+    """As BART's final_logits_bias, which is all zeros and loses its name."""
+    files = [onnx.load(file) for file in (ENCODER, FIRST, LATER)]
+    for index, model in enumerate(files[1:]):
+        graph, name = model.graph, f"onnx::Add_{index}"
+        (head,) = (node for node in graph.node if "logits" in node.output)
+        head.output[0] = "scores"
+        graph.node.append(
+            onnx.helper.make_node("Add", ["scores", name], ["logits"], "/Add")
+        )
+        graph.initializer.append(onnx.helper.make_tensor(name, 1, [1, 64], [0] * 64))
+    model = onnx_import.load(files)
+    assert len(model.state_dict()) == len(whisper().state_dict()) + 1
+    assert model(FEATURES, START, last=1)[0].shape == (2, 1, 64)
+
+
 def test_tuning_reaches_every_file(tmp_path):
     out, tuned = tmp_path / "out", tmp_path / "tuned"
     assert run("convert", ENCODER, FIRST, LATER, "-o", out).exit_code == 0
@@ -134,7 +150,9 @@ def test_tuning_reaches_every_file(tmp_path):
 def test_verify_finds_a_fault_in_the_code_of_one_file(tmp_path):
     source = onnx_import.generate(WHISPER, tmp_path)
     replace_in(
-        source, "[cache.past_decoder_value, v]", "[cache.past_decoder_value, -v]"
+        source,
+        "[cache.past_decoder_value, value]",
+        "[cache.past_decoder_value, -value]",
     )
     result = run("verify", ENCODER, FIRST, LATER, tmp_path)
     assert result.exit_code == 1

@@ -76,3 +76,15 @@ def test_token_types_are_no_positions():
     assert interface.tokens.name == "c" and interface.logits == 0
     assert [value.name for value in interface.positions] == ["b"]
     assert [value.name for value in interface.others] == ["a"]
+
+
+def test_positions_may_index_a_table_that_is_repeated_for_the_batch():
+    """As in GPT-J."""
+    text = """(int64[n, t] ids, int64[n, t] p) => (logits) <int64[1] last = {2}, int64[3] wide = {1, 1, 4}, int64[2] ones = {1, 1}> {
+        n = Shape<end=1>(ids)  copies = Concat<axis=0>(n, ones)  tables = Tile(angles, copies)
+        column = Unsqueeze(p, last)  index = Tile(column, wide)
+        rows = GatherElements<axis=1>(tables, index)
+        x = Gather(words, ids)  h = Mul(x, rows)  logits = MatMul(h, head)
+    }"""
+    interface, _ = interface_of(text, angles=(1, 9, 4), words=(7, 4), head=(4, 7))
+    assert [value.name for value in interface.positions] == ["p"]

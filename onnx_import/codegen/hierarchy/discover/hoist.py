@@ -7,33 +7,54 @@ from onnx_import.codegen.hierarchy.discover.scopes import Stacks, common_stack, 
 from onnx_import.codegen.naming.roles import Step, is_residual_sum, step_of
 from onnx_import.codegen.python.statements import Statement
 from onnx_import.ir.core.graph import Value
-from onnx_import.ir.nodes.slicing import Concat
+from onnx_import.ir.nodes.slicing import Concat, Gather
 
 
 def hoist_shared(flow: Dataflow, stacks: Stacks) -> None:
-    """Exporters compute a mask or a rotation inside the first block that needs it."""
+    """Exporters compute a mask, a rotation or a bias inside the first block that needs it."""
+    biases = _position_biases(flow)
     for statement in flow.statements:
         users = flow.users[statement]
-        if len(users) < 2 or not flow.is_weightless(statement):
+        if len(users) < 2:
             continue
         for depth, level in enumerate(stacks[statement]):
             *container, index = level.path
             paths = [path_of(stacks[user])[: len(level.path)] for user in users]
             siblings = {p[-1] for p in paths if p and list(p[:-1]) == container}
             if index.isdigit() and len(siblings) > 1:
-                for moved in _weightless_origin(statement, depth, flow, stacks):
+                for moved in _origin(statement, depth, flow, stacks, biases):
                     stacks[moved] = stacks[moved][:depth]
                 break
 
 
-def _weightless_origin(
-    statement: Statement, depth: int, flow: Dataflow, stacks: Stacks
+def _position_biases(flow: Dataflow) -> set[Statement]:
+    """Lookups in an embedding, at computed indices that depend on no weight."""
+    return {
+        statement
+        for member, users in flow.member_users.items()
+        if member.is_layer and all(_is_lookup_by_position(s, flow) for s in users)
+        for statement in users
+    }
+
+
+def _is_lookup_by_position(statement: Statement, flow: Dataflow) -> bool:
+    sources = flow.sources[statement]
+    is_computed = bool(sources) and flow.prologue.issuperset(sources)
+    return isinstance(statement.node, Gather) and is_computed
+
+
+def _origin(
+    statement: Statement,
+    depth: int,
+    flow: Dataflow,
+    stacks: Stacks,
+    biases: set[Statement],
 ) -> list[Statement]:
-    """`statement` and what leads to it inside its block; nothing if that uses a weight."""
+    """`statement` and what leads to it inside its block; nothing if that has a layer."""
     block = stacks[statement][: depth + 1]
     found, seen = [statement], {statement}
     for current in found:
-        if not flow.is_weightless(current):
+        if not (flow.is_weightless(current) or current in biases):
             return []
         inside = [s for s in flow.sources[current] if stacks[s][: depth + 1] == block]
         found += [source for source in inside if source not in seen]

@@ -11,9 +11,9 @@ from onnx_import.ir.core.sizes import Dim, Formula, Size, Symbol, formula, symbo
 
 def as_counted(initial: Value, counter: Symbol) -> Value | None:
     """The state in step `counter`, should it turn out to grow by 1 in each."""
-    if initial.dtype not in (DType.INT32, DType.INT64):
+    if initial.known is None or initial.dtype not in (DType.INT32, DType.INT64):
         return None
-    if initial.shape not in ((), (1,)) or initial.known is None or not initial.dims:
+    if initial.shape not in ((), (1,)) or not initial.dims:
         return None
     current = np.full(initial.known.shape, Size.of(counter) + initial.dims[0], object)
     return constant(current, initial.dtype)

@@ -18,14 +18,14 @@ def negation(match: Match, rewriter: Rewriter) -> Replacement:
     return Unary(op="Neg", x=match.x)
 
 
-def _squeezed_axes(node: Squeeze) -> tuple[int, ...] | None:
+def squeezed_axes(node: Squeeze) -> tuple[int, ...] | None:
     axes = node.axes and node.axes.ints
     return tuple(sorted(map(node.x.axis, axes))) if axes and node.x.rank else None
 
 
 @RULES.on(Squeeze)
 def dropped_axes(node: Squeeze, rewriter: Rewriter) -> Replacement:
-    source, axes = rewriter.local(node.x), _squeezed_axes(node)
+    source, axes = rewriter.local(node.x), squeezed_axes(node)
     if isinstance(source, Reduce) and source.keepdims and axes:
         return source.replace(keepdims=False) if axes == source.reduced_axes() else None
     return None
@@ -45,7 +45,7 @@ def reduction_of_transposed(node: Reduce, rewriter: Rewriter) -> Replacement:
 @RULES.on(Squeeze)
 def number_between_unit_axes(node: Squeeze, rewriter: Rewriter) -> Replacement:
     """Paddle copies a tensor as `(x[None] + [0])[0]`."""
-    step, axes = rewriter.local(node.x), _squeezed_axes(node)
+    step, axes = rewriter.local(node.x), squeezed_axes(node)
     if not isinstance(step, Binary) or step.b.known is None or step.b.known.size != 1:
         return None
     inner = rewriter.local(step.a)

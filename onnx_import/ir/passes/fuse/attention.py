@@ -7,14 +7,10 @@ from dataclasses import dataclass, field
 
 import ml_dtypes
 
-from onnx_import.ir.analysis.broadcasts import (
-    are_declared_equal,
-    may_be_passed_unequal,
-    stays,
-)
+from onnx_import.ir.analysis.broadcasts import may_be_passed_unequal, stays
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
-from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.sizes import Dim, are_declared_equal
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.fused import DotProductAttention

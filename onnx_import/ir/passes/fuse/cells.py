@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from onnx_import.ir.analysis.broadcasts import are_declared_equal
 from onnx_import.ir.core.graph import Node, Value
+from onnx_import.ir.core.sizes import are_declared_equal
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.cells import GRUCell, LSTMCell
 from onnx_import.ir.nodes.matmul import Linear

@@ -8,11 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onnx_import.ir.analysis.broadcasts import are_declared_equal
 from onnx_import.ir.analysis.uniform import fill_of
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value, constant
-from onnx_import.ir.core.sizes import Dim, is_nonnegative
+from onnx_import.ir.core.sizes import Dim, are_declared_equal, is_nonnegative
 from onnx_import.ir.core.types import tensor_type
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.constants import Full, Range

@@ -8,9 +8,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from onnx_import.ir.analysis.broadcasts import are_declared_equal
 from onnx_import.ir.core.graph import Value, constant
-from onnx_import.ir.core.sizes import Dim
+from onnx_import.ir.core.sizes import Dim, are_declared_equal
 from onnx_import.ir.nodes.arithmetic import Binary, Where
 from onnx_import.ir.nodes.matmul import Linear, MatMul
 from onnx_import.ir.nodes.rare.linalg import Einsum

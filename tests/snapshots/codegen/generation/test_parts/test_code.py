@@ -1,27 +1,20 @@
 """PyTorch version of 3 files (pytorch, opset 18).
 
-Inputs of run_decoder:
+Methods:
+    run_decoder(input_ids, encoder_hidden_states) -> logits, present.*.decoder.{key,value}, present.*.encoder.{key,value}
+    run_decoder_with_past(input_ids, past_key_values.*.decoder.{key,value}, past_key_values.*.encoder.{key,value}) -> logits, present.*.decoder.{key,value}
+    run_encoder(input_features) -> last_hidden_state
+
+Tensors:
     input_ids: int64 [batch_size, decoder_sequence_length]
     encoder_hidden_states: float32 [batch_size, encoder_sequence_length, 16]
-
-Outputs of run_decoder:
     logits: float32 [batch_size, decoder_sequence_length, 64]
     present.*.decoder.{key,value}: float32 [batch_size, 2, past_decoder_sequence_length + decoder_sequence_length, 8]
     present.*.encoder.{key,value}: float32 [batch_size, 2, encoder_sequence_length, 8]
-
-Inputs of run_decoder_with_past:
-    input_ids: int64 [batch_size, decoder_sequence_length]
     past_key_values.*.decoder.{key,value}: float32 [batch_size, 2, past_decoder_sequence_length, 8]
     past_key_values.*.encoder.{key,value}: float32 [batch_size, 2, encoder_sequence_length, 8]
-
-Outputs of run_decoder_with_past:
-    logits: float32 [batch_size, 1, 64]
-    present.*.decoder.{key,value}: float32 [batch_size, 2, past_decoder_sequence_length + decoder_sequence_length, 8]
-
-Inputs of run_encoder:
+    logits of run_decoder_with_past: float32 [batch_size, 1, 64]
     input_features: float32 [batch_size, 8, 100]
-
-Outputs of run_encoder:
     last_hidden_state: float32 [batch_size, 50, 16]
 """
 
@@ -37,11 +30,7 @@ PAST = {
     for kind in ("decoder_key", "decoder_value", "encoder_key", "encoder_value")
 }
 Inputs = namedtuple("Inputs", ["input_ids", *PAST])
-PRESENT = {
-    f"past_key_values_{layer}_{kind}": (layer, kind)
-    for layer in range(2)
-    for kind in ("decoder_key", "decoder_value")
-}
+PRESENT = {name: slot for name, slot in PAST.items() if slot[1].startswith("decoder_")}
 
 
 class Cache:
@@ -67,23 +56,18 @@ class SelfAttention(nn.Module):
         self.v_proj = nn.Linear(16, 16)
         self.out_proj = nn.Linear(16, 16)
 
-    def forward(self, x: Tensor, cache: Cache) -> Tensor:
-        query = self.q_proj(x).unflatten(-1, (-1, 8)).transpose(1, 2)
+    def forward(self, x: Tensor, mask: Tensor | None, cache: Cache) -> Tensor:
         key = self.k_proj(x).unflatten(-1, (2, 8)).transpose(1, 2)
         value = self.v_proj(x).unflatten(-1, (2, 8)).transpose(1, 2)
-        x = F.scaled_dot_product_attention(query, key, value, is_causal=True)
-        cache.decoder_key, cache.decoder_value = key, value
-        return self.out_proj(x.transpose(1, 2).flatten(2))
-
-    def with_past(self, x: Tensor, mask: Tensor, cache: Cache) -> Tensor:
-        decoder_sequence_length = x.shape[1]
         query = self.q_proj(x).unflatten(-1, (-1, 8)).transpose(1, 2)
-        k = self.k_proj(x).unflatten(-1, (2, 8)).transpose(1, 2)
-        v = self.v_proj(x).unflatten(-1, (2, 8)).transpose(1, 2)
-        key = torch.cat([cache.past_decoder_key, k], dim=-2)
-        value = torch.cat([cache.past_decoder_value, v], dim=-2)
-        mask = mask[..., : decoder_sequence_length + cache.past_decoder_key.shape[2]]
-        x = F.scaled_dot_product_attention(query, key, value, mask)
+        if hasattr(cache, "past_decoder_key"):
+            decoder_length = x.shape[1]
+            key = torch.cat([cache.past_decoder_key, key], dim=-2)
+            value = torch.cat([cache.past_decoder_value, value], dim=-2)
+            mask = mask[..., : decoder_length + cache.past_decoder_key.shape[2]]
+            x = F.scaled_dot_product_attention(query, key, value, mask)
+        else:
+            x = F.scaled_dot_product_attention(query, key, value, is_causal=True)
         cache.decoder_key, cache.decoder_value = key, value
         return self.out_proj(x.transpose(1, 2).flatten(2))
 
@@ -96,26 +80,26 @@ class EncoderAttention(nn.Module):
         self.v_proj = nn.Linear(16, 16)
         self.out_proj = nn.Linear(16, 16)
 
-    def forward(self, x: Tensor, encoder_hidden_states: Tensor, cache: Cache) -> Tensor:
-        batch_size, decoder_sequence_length, _ = x.shape
+    def forward(
+        self, x: Tensor, encoder_hidden_states: Tensor | None, cache: Cache
+    ) -> Tensor:
         query = self.q_proj(x).unflatten(-1, (-1, 8)).transpose(1, 2)
-        x = self.k_proj(encoder_hidden_states)
-        v = self.v_proj(encoder_hidden_states)
-        key = x.reshape(batch_size or x.shape[0], -1, 2, 8).transpose(1, 2)
-        value = v.reshape(batch_size or v.shape[0], -1, 2, 8).transpose(1, 2)
-        x = F.scaled_dot_product_attention(query, key, value)
-        x = x.transpose(1, 2).reshape(batch_size, decoder_sequence_length, -1)
-        cache.encoder_key, cache.encoder_value = key, value
-        return self.out_proj(x)
-
-    def with_past(self, x: Tensor, cache: Cache) -> Tensor:
-        batch_size, decoder_sequence_length, _ = x.shape
-        query = self.q_proj(x).unflatten(-1, (-1, 8)).transpose(1, 2)
-        x = F.scaled_dot_product_attention(
-            query, cache.past_encoder_key, cache.past_encoder_value
-        )
-        x = x.transpose(1, 2).reshape(batch_size, decoder_sequence_length, -1)
-        return self.out_proj(x)
+        if hasattr(cache, "past_encoder_key"):
+            batch_size, decoder_length, _ = x.shape
+            y = F.scaled_dot_product_attention(
+                query, cache.past_encoder_key, cache.past_encoder_value
+            )
+            y = y.transpose(1, 2).reshape(batch_size, decoder_length, -1)
+        else:
+            batch_size = x.shape[0]
+            x = self.k_proj(encoder_hidden_states).reshape(batch_size, -1, 2, 8)
+            v = self.v_proj(encoder_hidden_states).reshape(batch_size, -1, 2, 8)
+            key = x.transpose(1, 2)
+            value = v.transpose(1, 2)
+            x = F.scaled_dot_product_attention(query, key, value)
+            y = x.transpose(1, 2).flatten(2)
+            cache.encoder_key, cache.encoder_value = key, value
+        return self.out_proj(y)
 
 
 class TransformerBlock(nn.Module):
@@ -129,17 +113,16 @@ class TransformerBlock(nn.Module):
         self.fc1 = nn.Linear(16, 24)
         self.fc2 = nn.Linear(24, 16)
 
-    def forward(self, x: Tensor, encoder_hidden_states: Tensor, cache: Cache) -> Tensor:
-        x = x + self.self_attn(self.self_attn_layer_norm(x), cache)
+    def forward(
+        self,
+        x: Tensor,
+        encoder_hidden_states: Tensor | None,
+        mask: Tensor | None,
+        cache: Cache,
+    ) -> Tensor:
+        x = x + self.self_attn(self.self_attn_layer_norm(x), mask, cache)
         normed = self.encoder_attn_layer_norm(x)
         x = x + self.encoder_attn(normed, encoder_hidden_states, cache)
-        hidden = F.gelu(self.fc1(self.final_layer_norm(x)))
-        return x + self.fc2(hidden)
-
-    def with_past(self, x: Tensor, mask: Tensor, cache: Cache) -> Tensor:
-        x = x + self.self_attn.with_past(self.self_attn_layer_norm(x), mask, cache)
-        hidden = self.encoder_attn.with_past(self.encoder_attn_layer_norm(x), cache)
-        x = x + hidden
         hidden = F.gelu(self.fc1(self.final_layer_norm(x)))
         return x + self.fc2(hidden)
 
@@ -155,34 +138,36 @@ class Decoder(nn.Module):
     def forward(
         self, input_ids: Tensor, encoder_hidden_states: Tensor, cache: list[Cache]
     ) -> Tensor:
-        batch_size, decoder_sequence_length = input_ids.shape
+        batch_size, decoder_length = input_ids.shape
         x = self.embed_tokens(input_ids)
-        positions = torch.arange(decoder_sequence_length, device=input_ids.device)
-        x = x + self.embed_positions(positions.unsqueeze(0).repeat(batch_size, 1))
+        positions = torch.arange(decoder_length, device=input_ids.device).unsqueeze(0)
+        x = x + self.embed_positions(positions.repeat(batch_size, 1))
         for layer, layer_cache in zip(self.layers, cache):
-            x = layer(x, encoder_hidden_states, layer_cache)
+            x = layer(x, encoder_hidden_states, None, layer_cache)
         return self.layer_norm(x)
 
     def with_past(self, input_ids: Tensor, cache: list[Cache]) -> Tensor:
-        batch_size, decoder_sequence_length = input_ids.shape
-        height = cache[0].past_decoder_key.shape[2]
+        batch_size, decoder_length = input_ids.shape
+        past_decoder_length = cache[0].past_decoder_key.shape[2]
         x = self.embed_tokens(input_ids)
         positions = torch.arange(
-            height, decoder_sequence_length + height, device=input_ids.device
+            past_decoder_length,
+            decoder_length + past_decoder_length,
+            device=input_ids.device,
         )
         positions = positions.unsqueeze(0)
         positions2 = torch.arange(
-            decoder_sequence_length + height, device=input_ids.device
+            decoder_length + past_decoder_length, device=input_ids.device
         )
         mask = positions2[None, None, None] <= positions[:, None, :, None]
         mask = mask.expand(batch_size, -1, -1, -1)
         x = x + self.embed_positions(positions.repeat(batch_size, 1))
         for layer, layer_cache in zip(self.layers, cache):
-            x = layer.with_past(x, mask, layer_cache)
+            x = layer(x, None, mask, layer_cache)
         return self.layer_norm(x)
 
 
-class SelfAttentionWithoutConcat(nn.Module):
+class EncoderSelfAttention(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.q_proj = nn.Linear(16, 16)
@@ -198,11 +183,11 @@ class SelfAttentionWithoutConcat(nn.Module):
         return self.out_proj(x.transpose(1, 2).flatten(2))
 
 
-class TransformerBlockWithoutEncoderAttn(nn.Module):
+class EncoderBlock(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.self_attn_layer_norm = nn.LayerNorm(16)
-        self.self_attn = SelfAttentionWithoutConcat()
+        self.self_attn = EncoderSelfAttention()
         self.final_layer_norm = nn.LayerNorm(16)
         self.fc1 = nn.Linear(16, 24)
         self.fc2 = nn.Linear(24, 16)
@@ -220,9 +205,7 @@ class Encoder(nn.Module):
         self.conv2 = nn.Conv1d(16, 16, kernel_size=3, stride=2, padding=1)
         # Its contents come from the weights file.
         self.embedding = nn.Buffer(torch.ones(50, 16))
-        self.layers = nn.ModuleList(
-            TransformerBlockWithoutEncoderAttn() for _ in range(2)
-        )
+        self.layers = nn.ModuleList(EncoderBlock() for _ in range(2))
         self.layer_norm = nn.LayerNorm(16)
 
     def forward(self, input_features: Tensor) -> Tensor:
