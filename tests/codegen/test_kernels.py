@@ -98,6 +98,19 @@ def test_one_sided_and_nan_input(change):
     assert_paths_agree(layer, -change(input_for(layer, 3)))
 
 
+@pytest.mark.parametrize("size", [1e-44, 1e-37, 1e-3, 1, 1e30, 1e38])
+def test_the_kernel_rounds_its_input_to_the_same_steps(size):
+    layer, generator = DynamicQuantizedLinear(64, 64, False), torch.manual_seed(0)
+    layer.weight.fill_diagonal_(1)
+    for _ in range(50):
+        # Half of these lie between two steps, where the last bit of the scale decides.
+        x = torch.linspace(0, 1, 511).repeat(2)[:512].view(8, 64)
+        x = (x - torch.randint(511, (), generator=generator) / 510) * 3.4 * size
+        with torch.no_grad():
+            fast = layer(x)
+        torch.testing.assert_close(fast, layer(x), rtol=0, atol=0, equal_nan=True)
+
+
 @pytest.mark.parametrize("rows", [1, 40])
 @pytest.mark.parametrize("weight", [64, -64, 65, 127, -128])
 def test_nothing_saturates(weight, rows):

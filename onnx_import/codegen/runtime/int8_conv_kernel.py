@@ -7,7 +7,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from onnx_import.codegen.runtime.int8_kernel import call_onednn, largest_safe_weight
+from onnx_import.codegen.runtime.int8_kernel import (
+    as_codes,
+    call_onednn,
+    largest_safe_weight,
+)
 from onnx_import.codegen.runtime.kernels import cpu_operator, packed_copy
 
 
@@ -20,12 +24,12 @@ def steps_of_grid(x: Tensor) -> tuple[Tensor, Tensor] | None:
     return (steps, size) if is_exact else None
 
 
-def try_conv(steps: Tensor, weight: Tensor) -> Tensor:
-    onednn, ones = torch.ops.onednn, steps.new_ones(64)
+def try_conv(codes: Tensor, weight: Tensor) -> Tensor:
+    onednn, ones = torch.ops.onednn, codes.new_ones(64, dtype=torch.float32)
     window = [1, 1], [0, 0], [1, 1], 1
     packed = onednn.qconv_prepack(weight.view(64, 64, 1, 1), ones, 1.0, 0, *window)
-    image = steps.view(1, 64, 8, 8)
-    return call_onednn(onednn.qconv_pointwise, image, packed, ones, None, *window)
+    image = codes.view(1, 64, 8, 8)
+    return call_onednn(onednn.qconv_pointwise, image, 0, packed, ones, None, *window)
 
 
 def pack_int8_conv(window: Any, weight: Tensor, zero_point: Tensor) -> Tensor | None:
@@ -62,7 +66,9 @@ def int8_conv(
     packed = packed_copy(functools.partial(pack_int8_conv, window), weight, zero_point)
     if packed is not None and x.numel() and (grid := steps_of_grid(x)):
         kernel, (steps, size) = torch.ops.onednn.qconv_pointwise, grid
-        return call_onednn(kernel, steps, packed, scale * size, bias, *window)
+        return call_onednn(
+            kernel, *as_codes(steps), packed, scale * size, bias, *window
+        )
     return float_conv(x, weight, zero_point, scale, bias, *window)
 
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from ctypes import c_float
 from typing import Any
 
 import torch
@@ -9,17 +10,23 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from onnx_import.codegen.runtime.kernels import cpu_operator, packed_copy
+from onnx_import.codegen.runtime.quantizing import dynamic_steps
 
 
 def call_onednn(
-    kernel: Any, steps: Tensor, packed: Tensor, scale: Tensor, *bias_and_window: Any
+    kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
 ) -> Tensor:
-    codes = steps.short()
-    zero_point = min(max(-int(codes.amin()), 0), 255)
-    inputs = codes.add_(zero_point).byte(), 1.0, zero_point
+    """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
     weights = packed, scale, torch.zeros_like(scale, dtype=torch.int64)
     output = 1.0, 0, torch.float32, "none", (), ""
-    return kernel(*inputs, *weights, *bias_and_window, *output)
+    return kernel(codes, 1.0, offset, *weights, *rest, *output)
+
+
+def as_codes(steps: Tensor) -> tuple[Tensor, int]:
+    """Whole numbers that span at most 255, as bytes and their offset."""
+    codes = steps.short()
+    offset = min(max(-int(codes.amin()), 0), 255)
+    return codes.add_(offset).byte(), offset
 
 
 @functools.cache
@@ -30,13 +37,14 @@ def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
     if not (is_built and is_fast and torch.backends.mkldnn.is_available()):
         return 0
     ones = torch.ones(64, 64, dtype=torch.float32, device="cpu")
-    sums = product(255 * ones, (127 * ones).char())
+    sums = product((255 * ones).byte(), (127 * ones).char())
     return 127 if (sums == 64 * 127 * 255).all() else 64
 
 
-def try_linear(steps: Tensor, weight: Tensor) -> Tensor:
-    packed, ones = torch.ops.onednn.qlinear_prepack(weight, None), steps.new_ones(64)
-    return call_onednn(torch.ops.onednn.qlinear_pointwise, steps, packed, ones, None)
+def try_linear(codes: Tensor, weight: Tensor) -> Tensor:
+    onednn, ones = torch.ops.onednn, codes.new_ones(64, dtype=torch.float32)
+    packed = onednn.qlinear_prepack(weight, None)
+    return call_onednn(onednn.qlinear_pointwise, codes, 0, packed, ones, None)
 
 
 def pack_int8(weight: Tensor, zero_point: Tensor) -> Tensor | None:
@@ -47,18 +55,40 @@ def pack_int8(weight: Tensor, zero_point: Tensor) -> Tensor | None:
     return None
 
 
-@functools.partial(cpu_operator, lambda x, w, *_: x.new_empty(*x.shape[:-1], len(w)))
-def int8_linear(
-    steps: Tensor,
-    weight: Tensor,
-    zero_point: Tensor,
-    scale: Tensor,
-    bias: Tensor | None,
-) -> Tensor:
+def empty_product(x: Tensor, weight: Tensor, *_: Any) -> Tensor:
+    return x.new_empty(*x.shape[:-1], len(weight))
+
+
+@functools.partial(cpu_operator, empty_product)
+def int8_linear(steps: Tensor, weight: Tensor, zero_point: Tensor) -> Tensor:
     """`steps` are bytes less their zero point, as floats."""
     packed = packed_copy(pack_int8, weight, zero_point)
-    if packed is not None and steps.numel():
-        kernel = torch.ops.onednn.qlinear_pointwise
-        return call_onednn(kernel, steps, packed, scale, bias)
-    y = F.linear(steps, weight.float().sub_(zero_point[:, None])).mul_(scale)
-    return y if bias is None else y.add_(bias)
+    if packed is None or not steps.numel():
+        return F.linear(steps, weight.float().sub_(zero_point[:, None]))
+    kernel, ones = torch.ops.onednn.qlinear_pointwise, steps.new_ones(len(weight))
+    return call_onednn(kernel, *as_codes(steps), packed, ones, None)
+
+
+def dynamic_linear(
+    x: Tensor, weight: Tensor, zero_point: Tensor, scale: Tensor, bias: Tensor | None
+) -> Tensor:
+    steps, step = dynamic_steps(x)
+    y = F.linear(steps, weight.float().sub_(zero_point[:, None])).mul_(step * scale)
+    return (y if bias is None else y.add_(bias)).to(x.dtype)
+
+
+@functools.partial(cpu_operator, empty_product)
+def dynamic_int8_linear(
+    x: Tensor, weight: Tensor, zero_point: Tensor, scale: Tensor, bias: Tensor | None
+) -> Tensor:
+    """`dynamic_linear` on the kernel. C floats round as 0-d tensors do, but faster."""
+    packed = packed_copy(pack_int8, weight, zero_point)
+    if packed is not None and x.numel():
+        low, high = min(x.amin().item(), 0), max(x.amax().item(), 0)
+        step = c_float(c_float(high - low).value / 255).value
+        if torch.finfo(x.dtype).tiny <= step < torch.inf:
+            offset = round(c_float(-low / step).value)
+            codes = (x / step).round_().short().add_(offset).clamp_max_(255).byte()
+            kernel = torch.ops.onednn.qlinear_pointwise
+            return call_onednn(kernel, codes, offset, packed, step * scale, bias)
+    return dynamic_linear(x, weight, zero_point, scale, bias)

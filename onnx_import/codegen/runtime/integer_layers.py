@@ -11,7 +11,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from onnx_import.codegen.runtime.int8_conv_kernel import convolve_image
-from onnx_import.codegen.runtime.int8_kernel import int8_linear
+from onnx_import.codegen.runtime.int8_kernel import (
+    dynamic_int8_linear,
+    dynamic_linear,
+    int8_linear,
+)
 from onnx_import.codegen.runtime.kernels import is_cpu_inference
 from onnx_import.codegen.runtime.quantizing import (
     dynamic_steps,
@@ -53,13 +57,10 @@ class DynamicQuantizedLinear(Int8Linear):
     """A linear layer that rounds its input to 8 bits on every call."""
 
     def forward(self, x: Tensor) -> Tensor:
-        steps, scale = dynamic_steps(x)
-        scale = scale * self.weight_scale
+        weights = self.weight, self.weight_zero_point, self.weight_scale, self.bias
         if is_cpu_inference(x) and self.weight_scale.dtype == x.dtype:
-            weights = self.weight, self.weight_zero_point, scale, self.bias
-            return int8_linear(steps, *weights)
-        y = F.linear(steps, self.weight_steps()).mul_(scale)
-        return (y if self.bias is None else y.add_(self.bias)).to(x.dtype)
+            return dynamic_int8_linear(x, *weights)
+        return dynamic_linear(x, *weights)
 
 
 def dequantized_weight(layer: Int8Layer) -> Tensor:
@@ -173,8 +174,7 @@ class QuantizedLinear(StaticInt8Layer):
 
     def multiply(self, steps: Tensor) -> Tensor:
         if is_cpu_inference(steps):
-            ones = steps.new_ones(len(self.weight))
-            return int8_linear(steps, self.weight, self.weight_zero_point, ones, None)
+            return int8_linear(steps, self.weight, self.weight_zero_point)
         return F.linear(steps, self.weight_steps())
 
     def forward(self, x: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ Outputs:
 
 import functools
 from collections.abc import Callable
+from ctypes import c_float
 from typing import Any
 
 import torch
@@ -40,6 +41,25 @@ class Int8Linear(Int8Layer):
         self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
 
 
+def call_onednn(
+    kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
+) -> Tensor:
+    """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
+    weights = packed, scale, torch.zeros_like(scale, dtype=torch.int64)
+    output = 1.0, 0, torch.float32, "none", (), ""
+    return kernel(codes, 1.0, offset, *weights, *rest, *output)
+
+
+def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -> Any:
+    """Have torch.compile call `function`, and trace only `like` for the result's shape."""
+    name = f"{function.__name__}_{id(function)}"  # another file may define it too
+    key, library = f"model::{name}", torch.library
+    library.define(key, library.infer_schema(function, mutates_args=()))
+    library.impl(key, "cpu", function)
+    library.register_fake(key, like)
+    return getattr(torch.ops.model, name).default
+
+
 def round_through(x: Tensor) -> Tensor:
     """Round a temporary tensor. Gradients pass as if nothing had happened."""
     return x.round() + (x - x.detach()) if x.requires_grad else x.round_()
@@ -60,25 +80,16 @@ def dynamic_steps(x: Tensor) -> tuple[Tensor, Tensor]:
     return round_through(steps), scale
 
 
-def call_onednn(
-    kernel: Any, steps: Tensor, packed: Tensor, scale: Tensor, *bias_and_window: Any
+def dynamic_linear(
+    x: Tensor, weight: Tensor, zero_point: Tensor, scale: Tensor, bias: Tensor | None
 ) -> Tensor:
-    codes = steps.short()
-    zero_point = min(max(-int(codes.amin()), 0), 255)
-    inputs = codes.add_(zero_point).byte(), 1.0, zero_point
-    weights = packed, scale, torch.zeros_like(scale, dtype=torch.int64)
-    output = 1.0, 0, torch.float32, "none", (), ""
-    return kernel(*inputs, *weights, *bias_and_window, *output)
+    steps, step = dynamic_steps(x)
+    y = F.linear(steps, weight.float().sub_(zero_point[:, None])).mul_(step * scale)
+    return (y if bias is None else y.add_(bias)).to(x.dtype)
 
 
-def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -> Any:
-    """Have torch.compile call `function`, and trace only `like` for the result's shape."""
-    name = f"{function.__name__}_{id(function)}"  # another file may define it too
-    key, library = f"model::{name}", torch.library
-    library.define(key, library.infer_schema(function, mutates_args=()))
-    library.impl(key, "cpu", function)
-    library.register_fake(key, like)
-    return getattr(torch.ops.model, name).default
+def empty_product(x: Tensor, weight: Tensor, *_: Any) -> Tensor:
+    return x.new_empty(*x.shape[:-1], len(weight))
 
 
 @functools.cache
@@ -89,13 +100,14 @@ def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
     if not (is_built and is_fast and torch.backends.mkldnn.is_available()):
         return 0
     ones = torch.ones(64, 64, dtype=torch.float32, device="cpu")
-    sums = product(255 * ones, (127 * ones).char())
+    sums = product((255 * ones).byte(), (127 * ones).char())
     return 127 if (sums == 64 * 127 * 255).all() else 64
 
 
-def try_linear(steps: Tensor, weight: Tensor) -> Tensor:
-    packed, ones = torch.ops.onednn.qlinear_prepack(weight, None), steps.new_ones(64)
-    return call_onednn(torch.ops.onednn.qlinear_pointwise, steps, packed, ones, None)
+def try_linear(codes: Tensor, weight: Tensor) -> Tensor:
+    onednn, ones = torch.ops.onednn, codes.new_ones(64, dtype=torch.float32)
+    packed = onednn.qlinear_prepack(weight, None)
+    return call_onednn(onednn.qlinear_pointwise, codes, 0, packed, ones, None)
 
 
 def pack_int8(weight: Tensor, zero_point: Tensor) -> Tensor | None:
@@ -123,21 +135,21 @@ def packed_copy(pack: Callable[..., Any], *weights: Tensor) -> Any:
     return copy[1]
 
 
-@functools.partial(cpu_operator, lambda x, w, *_: x.new_empty(*x.shape[:-1], len(w)))
-def int8_linear(
-    steps: Tensor,
-    weight: Tensor,
-    zero_point: Tensor,
-    scale: Tensor,
-    bias: Tensor | None,
+@functools.partial(cpu_operator, empty_product)
+def dynamic_int8_linear(
+    x: Tensor, weight: Tensor, zero_point: Tensor, scale: Tensor, bias: Tensor | None
 ) -> Tensor:
-    """`steps` are bytes less their zero point, as floats."""
+    """`dynamic_linear` on the kernel. C floats round as 0-d tensors do, but faster."""
     packed = packed_copy(pack_int8, weight, zero_point)
-    if packed is not None and steps.numel():
-        kernel = torch.ops.onednn.qlinear_pointwise
-        return call_onednn(kernel, steps, packed, scale, bias)
-    y = F.linear(steps, weight.float().sub_(zero_point[:, None])).mul_(scale)
-    return y if bias is None else y.add_(bias)
+    if packed is not None and x.numel():
+        low, high = min(x.amin().item(), 0), max(x.amax().item(), 0)
+        step = c_float(c_float(high - low).value / 255).value
+        if torch.finfo(x.dtype).tiny <= step < torch.inf:
+            offset = round(c_float(-low / step).value)
+            codes = (x / step).round_().short().add_(offset).clamp_max_(255).byte()
+            kernel = torch.ops.onednn.qlinear_pointwise
+            return call_onednn(kernel, codes, offset, packed, step * scale, bias)
+    return dynamic_linear(x, weight, zero_point, scale, bias)
 
 
 def is_cpu_inference(x: Tensor) -> bool:
@@ -153,13 +165,10 @@ class DynamicQuantizedLinear(Int8Linear):
     """A linear layer that rounds its input to 8 bits on every call."""
 
     def forward(self, x: Tensor) -> Tensor:
-        steps, scale = dynamic_steps(x)
-        scale = scale * self.weight_scale
+        weights = self.weight, self.weight_zero_point, self.weight_scale, self.bias
         if is_cpu_inference(x) and self.weight_scale.dtype == x.dtype:
-            weights = self.weight, self.weight_zero_point, scale, self.bias
-            return int8_linear(steps, *weights)
-        y = F.linear(steps, self.weight_steps()).mul_(scale)
-        return (y if self.bias is None else y.add_(self.bias)).to(x.dtype)
+            return dynamic_int8_linear(x, *weights)
+        return dynamic_linear(x, *weights)
 
 
 class Model(nn.Module):

@@ -108,15 +108,20 @@ class QuantizedConv(StaticInt8Layer):
         return self.requantize(self.sums(x).movedim(1, -1)).movedim(-1, 1)
 
 
-def call_onednn(
-    kernel: Any, steps: Tensor, packed: Tensor, scale: Tensor, *bias_and_window: Any
-) -> Tensor:
+def as_codes(steps: Tensor) -> tuple[Tensor, int]:
+    """Whole numbers that span at most 255, as bytes and their offset."""
     codes = steps.short()
-    zero_point = min(max(-int(codes.amin()), 0), 255)
-    inputs = codes.add_(zero_point).byte(), 1.0, zero_point
+    offset = min(max(-int(codes.amin()), 0), 255)
+    return codes.add_(offset).byte(), offset
+
+
+def call_onednn(
+    kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
+) -> Tensor:
+    """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
     weights = packed, scale, torch.zeros_like(scale, dtype=torch.int64)
     output = 1.0, 0, torch.float32, "none", (), ""
-    return kernel(*inputs, *weights, *bias_and_window, *output)
+    return kernel(codes, 1.0, offset, *weights, *rest, *output)
 
 
 def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -> Any:
@@ -145,16 +150,16 @@ def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
     if not (is_built and is_fast and torch.backends.mkldnn.is_available()):
         return 0
     ones = torch.ones(64, 64, dtype=torch.float32, device="cpu")
-    sums = product(255 * ones, (127 * ones).char())
+    sums = product((255 * ones).byte(), (127 * ones).char())
     return 127 if (sums == 64 * 127 * 255).all() else 64
 
 
-def try_conv(steps: Tensor, weight: Tensor) -> Tensor:
-    onednn, ones = torch.ops.onednn, steps.new_ones(64)
+def try_conv(codes: Tensor, weight: Tensor) -> Tensor:
+    onednn, ones = torch.ops.onednn, codes.new_ones(64, dtype=torch.float32)
     window = [1, 1], [0, 0], [1, 1], 1
     packed = onednn.qconv_prepack(weight.view(64, 64, 1, 1), ones, 1.0, 0, *window)
-    image = steps.view(1, 64, 8, 8)
-    return call_onednn(onednn.qconv_pointwise, image, packed, ones, None, *window)
+    image = codes.view(1, 64, 8, 8)
+    return call_onednn(onednn.qconv_pointwise, image, 0, packed, ones, None, *window)
 
 
 def pack_int8_conv(window: Any, weight: Tensor, zero_point: Tensor) -> Tensor | None:
@@ -209,7 +214,9 @@ def int8_conv(
     packed = packed_copy(functools.partial(pack_int8_conv, window), weight, zero_point)
     if packed is not None and x.numel() and (grid := steps_of_grid(x)):
         kernel, (steps, size) = torch.ops.onednn.qconv_pointwise, grid
-        return call_onednn(kernel, steps, packed, scale * size, bias, *window)
+        return call_onednn(
+            kernel, *as_codes(steps), packed, scale * size, bias, *window
+        )
     return float_conv(x, weight, zero_point, scale, bias, *window)
 
 

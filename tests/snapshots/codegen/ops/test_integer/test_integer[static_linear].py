@@ -81,15 +81,20 @@ class StaticInt8Layer(Int8Layer):
         return steps.clamp_(*integer_range(dtype)).to(dtype)
 
 
-def call_onednn(
-    kernel: Any, steps: Tensor, packed: Tensor, scale: Tensor, *bias_and_window: Any
-) -> Tensor:
+def as_codes(steps: Tensor) -> tuple[Tensor, int]:
+    """Whole numbers that span at most 255, as bytes and their offset."""
     codes = steps.short()
-    zero_point = min(max(-int(codes.amin()), 0), 255)
-    inputs = codes.add_(zero_point).byte(), 1.0, zero_point
+    offset = min(max(-int(codes.amin()), 0), 255)
+    return codes.add_(offset).byte(), offset
+
+
+def call_onednn(
+    kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
+) -> Tensor:
+    """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
     weights = packed, scale, torch.zeros_like(scale, dtype=torch.int64)
     output = 1.0, 0, torch.float32, "none", (), ""
-    return kernel(*inputs, *weights, *bias_and_window, *output)
+    return kernel(codes, 1.0, offset, *weights, *rest, *output)
 
 
 def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -> Any:
@@ -102,6 +107,10 @@ def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -
     return getattr(torch.ops.model, name).default
 
 
+def empty_product(x: Tensor, weight: Tensor, *_: Any) -> Tensor:
+    return x.new_empty(*x.shape[:-1], len(weight))
+
+
 @functools.cache
 def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
     """0 without the kernel. Without VNNI, its sums of two products have 16 bits."""
@@ -110,13 +119,14 @@ def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
     if not (is_built and is_fast and torch.backends.mkldnn.is_available()):
         return 0
     ones = torch.ones(64, 64, dtype=torch.float32, device="cpu")
-    sums = product(255 * ones, (127 * ones).char())
+    sums = product((255 * ones).byte(), (127 * ones).char())
     return 127 if (sums == 64 * 127 * 255).all() else 64
 
 
-def try_linear(steps: Tensor, weight: Tensor) -> Tensor:
-    packed, ones = torch.ops.onednn.qlinear_prepack(weight, None), steps.new_ones(64)
-    return call_onednn(torch.ops.onednn.qlinear_pointwise, steps, packed, ones, None)
+def try_linear(codes: Tensor, weight: Tensor) -> Tensor:
+    onednn, ones = torch.ops.onednn, codes.new_ones(64, dtype=torch.float32)
+    packed = onednn.qlinear_prepack(weight, None)
+    return call_onednn(onednn.qlinear_pointwise, codes, 0, packed, ones, None)
 
 
 def pack_int8(weight: Tensor, zero_point: Tensor) -> Tensor | None:
@@ -144,21 +154,14 @@ def packed_copy(pack: Callable[..., Any], *weights: Tensor) -> Any:
     return copy[1]
 
 
-@functools.partial(cpu_operator, lambda x, w, *_: x.new_empty(*x.shape[:-1], len(w)))
-def int8_linear(
-    steps: Tensor,
-    weight: Tensor,
-    zero_point: Tensor,
-    scale: Tensor,
-    bias: Tensor | None,
-) -> Tensor:
+@functools.partial(cpu_operator, empty_product)
+def int8_linear(steps: Tensor, weight: Tensor, zero_point: Tensor) -> Tensor:
     """`steps` are bytes less their zero point, as floats."""
     packed = packed_copy(pack_int8, weight, zero_point)
-    if packed is not None and steps.numel():
-        kernel = torch.ops.onednn.qlinear_pointwise
-        return call_onednn(kernel, steps, packed, scale, bias)
-    y = F.linear(steps, weight.float().sub_(zero_point[:, None])).mul_(scale)
-    return y if bias is None else y.add_(bias)
+    if packed is None or not steps.numel():
+        return F.linear(steps, weight.float().sub_(zero_point[:, None]))
+    kernel, ones = torch.ops.onednn.qlinear_pointwise, steps.new_ones(len(weight))
+    return call_onednn(kernel, *as_codes(steps), packed, ones, None)
 
 
 def is_cpu_inference(x: Tensor) -> bool:
@@ -183,8 +186,7 @@ class QuantizedLinear(StaticInt8Layer):
 
     def multiply(self, steps: Tensor) -> Tensor:
         if is_cpu_inference(steps):
-            ones = steps.new_ones(len(self.weight))
-            return int8_linear(steps, self.weight, self.weight_zero_point, ones, None)
+            return int8_linear(steps, self.weight, self.weight_zero_point)
         return F.linear(steps, self.weight_steps())
 
     def forward(self, x: Tensor) -> Tensor:
