@@ -76,7 +76,9 @@ def resize(
 
 
 def take_along(x: Tensor, dim: int, index: Tensor) -> Tensor:
-    """Like index_select, which is slower than gather on the last axis."""
+    """Like index_select, which loses channels-last and is slow on the last axis."""
+    if x.ndim == 4 and dim > 1 and x.stride(1) < x.stride(3):
+        return x.movedim(1, -1).index_select(dim - 1, index).movedim(-1, 1)
     if dim < x.ndim - 1:
         return x.index_select(dim, index)
     return x.gather(dim, index.expand(*x.shape[:-1], -1))
