@@ -27,7 +27,7 @@ _POSITIONAL = {
     r"(Batch|Instance)Norm\dd|PReLU": ("channels",),
     r"GroupNorm": ("groups", "channels"),
     r"(Layer|RMS)Norm": ("dim",),
-    r"LSTM|GRU|RNN": ("input_size", "hidden_size"),
+    r"\w*LSTM|GRU|RNN": ("input_size", "hidden_size"),
     r"range": ("depth",),
     r"pad": ("x", "padding"),
     r"\w+_pool\dd|\w+Pool\dd": ("kernel_size",),

@@ -68,7 +68,8 @@ def recurrent_layer(node: RecurrentLayer, ctx: Context) -> Sequence[Expr | None]
 
 def _layer(node: RecurrentLayer, ctx: Context) -> Expr:
     weights = {w.key: _stored(w, node.sources[w.source]) for w in node.weights}
-    init = getattr(nn, node.kind)(
+    is_cell = _is_single_lstm_step(node)
+    init = (ctx.helper("SingleStepLSTM") if is_cell else getattr(nn, node.kind))(
         node.weights[0].shape[1],
         node.hidden_size,
         num_layers=unless(node.layers, 1),
@@ -83,6 +84,13 @@ def _layer(node: RecurrentLayer, ctx: Context) -> Expr:
     layer = layer or ctx.layer(init, hint, **{k: w.data for k, w in weights.items()})
     assert layer is not None
     return layer
+
+
+def _is_single_lstm_step(node: RecurrentLayer) -> bool:
+    """As in a streaming model. Of torch's layers, only the LSTM is slow at that."""
+    is_plain = node.kind == "LSTM" and node.layers == node.directions == 1
+    goes_on = node.initial_h is not None and node.lengths is None
+    return is_plain and goes_on and node.x.dim(int(node.batch_first)) == 1
 
 
 def _stored(weight: LayerWeight, source: Value) -> Weight:

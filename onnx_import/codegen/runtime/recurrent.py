@@ -160,3 +160,15 @@ class OneBiasLSTMCell(nn.LSTMCell):
         del self.bias_hh
         zeros = torch.zeros_like(self.bias_ih)
         self.register_buffer("bias_hh", zeros, persistent=False)
+
+
+class SingleStepLSTM(nn.LSTM):
+    """Runs one step as a cell, since nn.LSTM reorders all its weights on each call."""
+
+    def forward(self, x: Tensor, state: Any) -> Any:  # type: ignore[override]
+        time = int(self.batch_first)
+        if x.shape[time] != 1:
+            return super().forward(x, state)
+        state = [part.squeeze(0) for part in state]
+        h, c = torch.lstm_cell(x.squeeze(time), state, *self.all_weights[0])
+        return h.unsqueeze(time).clone(), (h.unsqueeze(0), c.unsqueeze(0))

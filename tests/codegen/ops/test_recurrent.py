@@ -142,6 +142,30 @@ def test_an_exported_layer_gets_its_own_weights_back(kind, folded):
     assert len(module.state_dict()) == len(original.state_dict())
 
 
+@pytest.mark.parametrize("layout", [0, 1])
+def test_a_single_step_runs_as_a_cell_and_more_steps_still_run(layout):
+    def case(steps):
+        x, state = (f"2,{steps}", "2,1") if layout else (f"{steps},2", "1,2")
+        text = f"""(float[{x},3] x, float[{state},2] h0, float[{state},2] c0) => (y, h, c) {{
+            y, h, c = LSTM<hidden_size=2, layout={layout}>(x, w, r, b, "", h0, c0)
+        }}"""
+        return Case("", text, weights=weights("LSTM")).proto()
+
+    single, plain = onnx_import.load(case(1)), onnx_import.load(case("T"))
+    assert [type(m.lstm).__name__ for m in (single, plain)] == [
+        "SingleStepLSTM",
+        "LSTM",
+    ]
+    plain.load_state_dict(single.state_dict())
+    for steps in (1, 3):
+        inputs = [*map(torch.from_numpy, make_feeds(case(steps))[0].values())]
+        with torch.profiler.profile() as profile:
+            y, h, c = single(*inputs)
+        assert ("aten::lstm" in {e.name for e in profile.events()}) == (steps > 1)
+        torch.testing.assert_close((y, h, c), tuple(plain(*inputs)))
+        assert y.data_ptr() != h.data_ptr()
+
+
 def test_two_calls_share_one_layer():
     case = Case(
         "twice",
