@@ -131,25 +131,33 @@ class _Step:
 
 
 def _pass_activation(statements: Block, added: Collection[Statement]) -> None:
+    if len({"" if s in added else _layer(s).render({}) for s in statements}) == 1:
+        return
     functions = [nn.Identity() if s in added else _function(s) for s in statements]
     codes = [Code(function.render({})) for function in functions]
-    counts = Counter(codes)
-    if len(counts) == 1:
-        return
-    usual = counts.most_common(1)[0][0]
+    usual = Counter(codes).most_common(1)[0][0]
     for statement, code in zip(statements, codes):
         is_default = code == usual and code.module == F.label
         statement.value = Literal(code, is_default, "activation")(*statement.read())
 
 
-def _function(activation: Statement) -> Expr:
-    """`F.relu` for `F.relu(x)`, and a layer where the function needs arguments."""
+def _layer(activation: Statement) -> Expr:
     layer = as_layer(activation)
-    assert layer is not None and activation.value is not None
-    function = getattr(F, activation.value.parts[0].label)
-    if layer.render({}) == "nn.ReLU(inplace=True)":
-        return F.relu_
-    return function if layer.render({}).endswith("()") else layer
+    assert layer is not None
+    return layer
+
+
+def _function(activation: Statement) -> Expr:
+    """`F.relu` for `F.relu(x)`, and a layer where the function needs arguments.
+
+    Only ReLU stays in place: the others have no such function, and no layer can be
+    an argument's default.
+    """
+    assert activation.value is not None
+    layer, name = _layer(activation), activation.value.parts[0].label
+    if layer.render({}).endswith("(inplace=True)"):
+        return F.relu_ if name == "relu" else getattr(F, name)
+    return getattr(F, name) if layer.render({}).endswith("()") else layer
 
 
 def _length(variant: Variant) -> list[int]:

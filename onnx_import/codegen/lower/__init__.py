@@ -30,7 +30,7 @@ TUNING: tuple[Pass, ...] = (
     remove_dead_code,
     stack_recurrent_layers,
     # After every rule, since rules do not know the nodes that these make.
-    in_place.rectify_in_place,
+    in_place.activate_in_place,
     memory.choose_layouts,
 )
 

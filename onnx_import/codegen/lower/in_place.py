@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from onnx_import.codegen.lower.nodes import ActivationInPlace, AddInPlace, ScaleShift
-from onnx_import.ir.core.graph import Graph, Role, Value, constant
+from onnx_import.ir.core.graph import Graph, Node, Role, Value, constant
+from onnx_import.ir.nodes.activations import Clip, Rectifier, Swish
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.conv import Conv
 from onnx_import.ir.nodes.norm import BatchNorm
@@ -40,7 +41,7 @@ def scale_and_shift(node: Binary, rewriter: Rewriter) -> Replacement:
 @RULES.on("HardSwish")
 def hardswish_in_place(node: Unary, rewriter: Rewriter) -> Replacement:
     is_own = isinstance(rewriter.local(node.x), ScaleShift)
-    return ActivationInPlace(op=node.op, x=node.x) if is_own else None
+    return _in_place(node) if is_own else None
 
 
 @fuses(RULES, Var("x") + Var("x") * Var("gate"))
@@ -53,7 +54,21 @@ def gated_residual(match: Match, rewriter: Rewriter) -> Replacement:
     return Binary(op="Mul", a=x, b=factor)
 
 
-def rectify_in_place(graph: Graph) -> None:
+def _in_place(node: Node) -> ActivationInPlace | None:
+    """None unless torch has such a form, with a gradient."""
+    if isinstance(node, Unary) and node.op in ("Relu", "HardSwish"):
+        return ActivationInPlace(function=node.op.lower(), x=node.x)
+    if isinstance(node, Swish) and node.alpha == 1:
+        return ActivationInPlace(function="silu", x=node.x)
+    if isinstance(node, Rectifier) and node.op == "LeakyRelu" and node.alpha > 0:
+        slope = node.alpha
+        return ActivationInPlace(function="leaky_relu", x=node.x, negative_slope=slope)
+    if isinstance(node, Clip) and node.is_relu6:
+        return ActivationInPlace(function="relu6", x=node.x)
+    return None
+
+
+def activate_in_place(graph: Graph) -> None:
     images = [
         n.output for n in graph.nodes if isinstance(n, Conv) and n.window.rank == 2
     ]
@@ -61,14 +76,13 @@ def rectify_in_place(graph: Graph) -> None:
         return
     readers = graph.readers()
     for position, node in enumerate(graph.nodes):
-        if isinstance(node, Unary) and node.op == "Relu" and len(readers[node.x]) == 1:
+        if (activation := _in_place(node)) and len(readers[activation.x]) == 1:
             # None of these needs its result for its gradient.
-            source = node.x.producer
+            source = activation.x.producer
             if isinstance(source, BatchNorm | Conv) or (
                 source and kind_of(source) == "Add"
             ):
-                relu = ActivationInPlace(op=node.op, x=node.x)
-                graph.nodes[position] = relu.attach(node.origin, node.outputs)
+                graph.nodes[position] = activation.attach(node.origin, node.outputs)
 
 
 def _fixed_size(value: Value) -> int:

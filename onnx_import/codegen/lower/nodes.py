@@ -20,8 +20,9 @@ class ScaleShift(Node):
 
 
 class ActivationInPlace(Node):
-    op: str  # Relu or HardSwish
+    function: str  # of torch.nn.functional
     x: Value  # nothing else needs it
+    negative_slope: float = 0.01  # of leaky_relu
 
 
 class AddInPlace(Node):

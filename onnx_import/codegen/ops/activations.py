@@ -32,9 +32,7 @@ def clip(node: Clip, ctx: Context) -> Expr:
         side: fitting_scalar(v, ctx) for side, v in bounds.items() if ctx.is_number(v)
     }
     if len(numbers) == 2:
-        if node.x.dtype.is_float and [v.scalar for v in bounds.values()] == [0, 6]:
-            return F.relu6(x)
-        return x.clamp(*numbers.values())
+        return F.relu6(x) if node.is_relu6 else x.clamp(*numbers.values())
     if not numbers:
         return x.clamp(**{side: ctx.tensor(bound) for side, bound in bounds.items()})
     for side, bound in bounds.items():  # one call cannot mix a number and a tensor

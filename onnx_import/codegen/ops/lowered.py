@@ -40,7 +40,8 @@ def scale_shift(node: ScaleShift, ctx: Context) -> Expr:
 
 @implements(ActivationInPlace)
 def activation_in_place(node: ActivationInPlace, ctx: Context) -> Expr:
-    return getattr(F, node.op.lower())(ctx.tensor(node.x), inplace=True)
+    function, slope = getattr(F, node.function), unless(node.negative_slope, 0.01)
+    return function(ctx.tensor(node.x), negative_slope=slope, inplace=True)
 
 
 @implements(AddInPlace)

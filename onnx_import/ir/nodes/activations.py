@@ -29,6 +29,11 @@ class Clip(Activation):
     min: Value | None
     max: Value | None
 
+    @property
+    def is_relu6(self) -> bool:
+        bounds = [b.scalar for b in (self.min, self.max) if b and b.known is not None]
+        return self.x.dtype.is_float and bounds == [0, 6]
+
     def fold(self) -> Value | None:
         return None if self.min or self.max else self.x
 

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import onnx_import
+from onnx_import.codegen.lower.in_place import MIN_DEEP
 from tests.harness import assert_matches, make_feeds, snapshot_of, source_of
 from tests.models.networks import Network
 
@@ -74,6 +75,23 @@ def test_dense_blocks_keep_their_own_layers(depths):
         f"block1.layer{depths[1]}.conv.weight" in onnx_import.load(model).state_dict()
     )
     assert source_of(model).count("class Layer") == 1
+
+
+def test_an_activation_that_is_passed_stays_a_function():
+    net, x = Scoped(), "x"
+    for index in range(MIN_DEEP):
+        activation = "HardSwish" if index % 4 else "Relu"
+
+        def unit(y, activation=activation):
+            return net.node(
+                activation, net.run("conv", "Conv2d", net.conv, y, 4, 1, None)
+            )
+
+        x = net.run(f"unit{index}", "Unit", unit, x)
+    model = net.model(x)
+    assert_right(model)
+    assert "activation: Callable = F.hardswish" in source_of(model)
+    assert "activation=F.relu_" in source_of(model)
 
 
 def test_sequentials_of_different_lengths_share_a_class_and_a_table(snapshot):

@@ -70,10 +70,10 @@ def test_nothing_that_is_read_again_changes_in_place():
     check(case)
 
 
-def deep(name, ending):
-    """Enough convolutions for a ReLU to work in place."""
+def deep(name, ending, activation="Relu(c)"):
+    """Enough convolutions for an activation to work in place."""
     body = " ".join(f"c{i + 1} = Conv(c{i}, w)" for i in range(MIN_DEEP))
-    body += f" c = Conv(c{MIN_DEEP}, w) r = Relu(c) {ending}"
+    body += f" c = Conv(c{MIN_DEEP}, w) r = {activation} {ending}"
     swap = np.float32([[0, 1], [-1, 0]]).reshape(2, 2, 1, 1)
     return formula(name, body, "float[N,2,3,3] c0", weights={"w": swap})
 
@@ -86,6 +86,28 @@ def test_a_deep_network_rectifies_in_place_only_what_nothing_else_reads(case, ex
     check(case)
     found = [type(node).__name__ for node in simplified(case.proto()).nodes]
     assert [name for name in found if name.endswith("InPlace")] == expected
+
+
+@pytest.mark.parametrize(
+    "activation, is_in_place",
+    [
+        ("HardSwish(c)", True),
+        ("Sigmoid(c) gated = Mul(c, r)", True),
+        ("LeakyRelu<alpha=0.2>(c)", True),
+        ("LeakyRelu<alpha=-0.2>(c)", False),  # its result does not tell its gradient
+        ("Constant<value_float=6.0>() z = Sub(r, r) gated = Clip(c, z, r)", True),
+        ("Constant<value_float=5.0>() z = Sub(r, r) gated = Clip(c, z, r)", False),
+    ],
+)
+def test_other_activations_in_place_keep_their_gradients(activation, is_in_place):
+    case = deep("", f"y = Neg({'gated' if 'gated' in activation else 'r'})", activation)
+    check(case)
+    assert ("inplace=True" in source_of(case.proto())) is is_in_place
+    x, gradients = torch.linspace(-8, 8, 18).view(1, 2, 3, 3).requires_grad_(), []
+    for fuse in (True, False):
+        y = onnx_import.load(case.proto(), fuse=fuse)(x)
+        gradients += torch.autograd.grad(y.sum(), x)
+    torch.testing.assert_close(*gradients)
 
 
 def test_a_shallow_network_rectifies_large_images_in_place():
@@ -130,6 +152,25 @@ def test_every_convolution_runs_channels_last(inputs, start, channels, conversio
     module(*map(torch.from_numpy, make_feeds(case.proto())[0].values()))
     assert [y.stride(1) for y in results] == [1, 1, 1]
     save(module.state_dict())  # which takes only contiguous tensors
+
+
+@pytest.mark.parametrize(
+    "mode", ['nearest_mode="floor"', 'nearest_mode="ceil"', 'mode="linear"']
+)
+def test_a_resize_by_hand_passes_the_layout_on(mode):
+    ending = f"""s = Shape(c) {ints("more", 0, 0, 3, 4)} size = Add(s, more)
+        r = Resize<{mode}, coordinate_transformation_mode="asymmetric">(c, "", "", size)
+        y = Conv(r, w4)"""
+    case = network("float[N,3,H,W] image", "", ending)
+    case.weights |= {"w4": (4, 4, 1, 1)}
+    case.inputs = {"image": np.random.default_rng(0).random((2, 3, 6, 7))}
+    assert "take_along" in source_of(case.proto())
+    module, images = check(case), []
+    for layer in module.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.register_forward_pre_hook(lambda _, x: images.extend(x))
+    module(torch.ones(2, 3, 6, 7))
+    assert [x.stride(1) for x in images] == [1, 1, 1, 1]
 
 
 @pytest.mark.parametrize(

@@ -113,8 +113,8 @@ class Model(nn.Module):
         settings = [
             (4, nn.ReLU(inplace=True), 3, False, 0, True),
             (16, nn.ReLU(inplace=True), 3, True, 0, False),
-            (24, nn.Hardswish(), 5, True, 10, True),
-            (40, nn.Hardswish(), 3, True, 12, True),
+            (24, nn.Hardswish(inplace=True), 5, True, 10, True),
+            (40, nn.Hardswish(inplace=True), 3, True, 12, True),
             (48, nn.ReLU(inplace=True), 5, True, 14, False),
         ]
         self.blocks = nn.ModuleList(Mobile(*row) for row in settings)
