@@ -231,10 +231,10 @@ def test_vmap_and_forward_derivatives():
     assert_paths_agree(layer, x, lambda x: torch.func.jvp(layer, (x,), (x,))[1])
 
 
-def stepped(outputs, operands="", **weights):
+def stepped(outputs, operands="", level=0, **weights):
     text = f"""(float[1,1,128] x, float[1,T,{outputs}] past) => (y, present) {{
-        new = com.microsoft.MatMulNBits<K=128, N={outputs}, bits=4, block_size=32>(
-            x, w, s{operands})
+        new = com.microsoft.MatMulNBits<K=128, N={outputs}, bits=4, block_size=32,
+            accuracy_level={level}>(x, w, s{operands})
         present = Concat<axis=1>(past, new)
         y = ReduceMax(present)
     }}"""

@@ -38,10 +38,17 @@ def linear_layer(node: PackedLinear, ctx: Context) -> Expr:
     is_large = math.prod(sizes) >= MIN_KERNEL_WEIGHTS and sizes[1] % 2 == 0
     prefix = "Fast" if is_regular and is_large and ctx.has_states else ""
     if is_regular and not (node.zero_point or node.bias):
+        prefix = "Rounding" if prefix and _suits_rounding_kernel(node) else prefix
         init = ctx.helper(f"{prefix}Int4Linear")(*sizes, block_size=node.block_size)
         return _stored_in(init, node, "linear", ctx)
     bias = stored_bias(node.bias)
     return packed_layer(node, f"{prefix}PackedLinear", sizes, "linear", ctx, bias)
+
+
+def _suits_rounding_kernel(node: PackedLinear) -> bool:
+    rows, blocks = node.scale.data.shape
+    fits = rows % 16 == 0 == blocks % 2 and node.block_size in (32, 64, 128, 256)
+    return node.may_round and fits
 
 
 @implements(PackedEmbedding)

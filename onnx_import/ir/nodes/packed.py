@@ -45,6 +45,7 @@ class PackedLinear(PackedMatrix):
 
     x: Value
     bias: Value | None = None
+    may_round: bool = False  # the file allows a product in bfloat16, or in less
 
     def infer(self) -> TensorType:
         return Linear(x=self.x, weight=Value(super().infer()), transposed=True).infer()

@@ -61,10 +61,10 @@ def _unpacked(raw: RawNode, x: Value, bits: int, count: Value) -> Value:
 
 @builder("MatMulNBits", domain=DOMAIN)
 def matmul_n_bits(raw: RawNode) -> PackedLinear | Linear:
-    """Limits: no empty weights, and prepacked ones must be constants. `accuracy_level`
-    allows a kernel to round its input; the generated code never does.
+    """Limits: no empty weights, and prepacked ones must be constants. An
+    `accuracy_level` of 3 or 4 lets a decoder round to bfloat16 in inference mode.
     """
-    raw.ignore("accuracy_level")
+    may_round = raw.int("accuracy_level", 0) in (3, 4)
     x, codes, scale = raw.input(0), raw.input(1), raw.input(2)
     zeros, groups, bias = raw.optional(3), raw.optional(4), raw.optional(5)
     rows, columns = raw.int("N"), raw.int("K")
@@ -84,7 +84,7 @@ def matmul_n_bits(raw: RawNode) -> PackedLinear | Linear:
     matrix = packed_matrix(operands, shape, bits, block_size)
     if layout:
         matrix = in_plain_order(matrix, interleaved=layout == 1)
-    return PackedLinear(**matrix.fields(), x=x, bias=bias)
+    return PackedLinear(**matrix.fields(), x=x, bias=bias, may_round=may_round)
 
 
 def dequantize_blocks(
