@@ -17,6 +17,7 @@ from onnx_import.codegen.python.namespace import Namespace
 from onnx_import.codegen.state.tree import Module
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value
+from onnx_import.ir.nodes.microsoft.grouped_attention import WriteCache
 
 
 class Start(NamedTuple):
@@ -50,6 +51,8 @@ class CallWriter:
         for zeros, slots in groups.items():
             name = names.claim("zeros")
             statements.append(f"{name} = {zeros}")
+            if any(entry.past[past] in slots for past in _written_caches(entry)):
+                statements.append(f"{name}.room = []")  # see write_cache
             if slots[1:] and not tables:  # the later groups take their names back
                 slots = [*entry.past.values()]
             if slots[1:]:
@@ -73,6 +76,11 @@ class CallWriter:
         if self.precision.follows(state) and (weights := in_layers or loose):
             return f"{min(weights, key=len)}.dtype"
         return torch_dtype(state.dtype).render({})
+
+
+def _written_caches(entry: Entry) -> set[Value]:
+    nodes = entry.graph.nodes
+    return {n.past for n in nodes if isinstance(n, WriteCache) and n.past in entry.past}
 
 
 def call(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from onnx_import.codegen.python.annotations import Annotation
-from onnx_import.codegen.python.expr import Display, Expr, Var
+from onnx_import.codegen.python.expr import Call, Display, Expr, Var, starred
 from onnx_import.codegen.python.statements import Assign, walk
 from onnx_import.codegen.state.tree import Routine
 
@@ -37,7 +37,15 @@ def _unpack(routine: Routine, pair: tuple[Var, ...], rotary: Var) -> None:
         is_pair = type(expr) is Display and expr.label is tuple and expr.parts == pair
         return rotary if is_pair else None
 
+    def spread(expr: Expr) -> Expr | None:
+        if type(expr) is Call and not expr.label and expr.parts[-2:] == pair:
+            return expr.parts[0](*expr.parts[1:-2], starred(rotary))
+        return None
+
     for call in routine.calls:
         call.rewrite(whole)
+    for statement in walk(routine.body):
+        if statement not in routine.calls:
+            statement.rewrite(spread)
     if any(var in pair for statement in walk(routine.body) for var in statement.read()):
         routine.body.insert(0, Assign(pair, rotary))

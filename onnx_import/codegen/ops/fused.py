@@ -9,6 +9,7 @@ from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, Literal, Name, binary, unless
 from onnx_import.codegen.python.statements import Assign
 from onnx_import.codegen.python.symbols import F, torch
+from onnx_import.ir.core.graph import Value
 from onnx_import.ir.nodes.fused import (
     ChannelShuffle,
     DotProductAttention,
@@ -20,6 +21,9 @@ from onnx_import.ir.nodes.fused import (
     Term,
     WithNumber,
 )
+from onnx_import.ir.nodes.matmul import Linear
+from onnx_import.ir.nodes.packed import PackedLinear
+from onnx_import.ir.nodes.splitting import Split
 
 
 @implements(DotProductAttention)
@@ -29,12 +33,27 @@ def dot_product_attention(node: DotProductAttention, ctx: Context) -> Expr:
         if (operand := getattr(node, name)) is not None:
             ctx.suggest(operand, name)
             operands.append(ctx.tensor(operand))
+    parts = [_part_behind(value) for value in (node.query, node.key, node.value)]
+    if len({*parts} - {None}) == 3:
+        for part, name in zip(parts, "qkv"):
+            ctx.suggest(part, name)
     return F.scaled_dot_product_attention(
         *operands,
         is_causal=unless(node.causal, False),
         scale=None if _has_default_scale(node) else node.scale,
         enable_gqa=unless(node.grouped, False),
     )
+
+
+def _part_behind(value: Value, reach: int = 7) -> Value | None:
+    """The third of a joint projection that `value` was made from."""
+    node = value.producer
+    if isinstance(node, Split) and node.count == 3:
+        return value
+    if node is None or not reach or isinstance(node, Linear | PackedLinear):
+        return None
+    found = (_part_behind(operand, reach - 1) for operand in node.inputs[:2])
+    return next((part for part in found if part), None)
 
 
 def _has_default_scale(node: DotProductAttention) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ from onnx_import.codegen.translation import Part
 from onnx_import.errors import OptionError
 
 _ALWAYS_USED = ("torch", "nn", "Path", "safe_open")
+# Layers that draw their first weights, which takes longer than loading them.
+_RANDOM_LAYER = re.compile(r"\bnn\.(Linear|Conv|Embedding|LSTM|GRU|RNN|Multihead|init)")
 
 
 @dataclass
@@ -73,18 +76,19 @@ def render(
     functions = [
         f for d in definitions for f in (d.methods if isinstance(d, Class) else [d])
     ]
-    skips_init = any(function.name == "__init__" for function in functions)
-    loading = [helpers.use("SkipInit")] if skips_init else []
     classes = [
         definition for definition in definitions if isinstance(definition, Class)
     ]
-    used = [*_expressions(functions), *_class_globals(classes), *loading]
+    printed = [_definition_lines(definition) for definition in definitions]
+    texts = ["\n".join(line.text for line in lines) for lines in printed]
+    used = [*_expressions(functions), *_class_globals(classes)]
     preamble = Preamble(used, additions)
+    sources = [*texts, *(helper.source for helper in preamble.helpers)]
+    if skips_init := any(map(_RANDOM_LAYER.search, sources)):
+        preamble = Preamble([*used, helpers.use("SkipInit")], additions)
     if model.name in preamble.names:
         raise OptionError(f"the generated code needs the name {model.name} itself")
 
-    printed = [_definition_lines(definition) for definition in definitions]
-    texts = ["\n".join(line.text for line in lines) for lines in printed]
     source = fill(
         "model",
         docstring=module_docstring(parts, additions.per_layer),

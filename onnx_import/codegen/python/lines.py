@@ -48,11 +48,15 @@ def block_lines(block: Block, names: Names, depth: int) -> Iterator[Line]:
     if not block:
         yield Line(f"{INDENT * depth}pass")
     for statement in block:
-        if statement.comment:
-            start = f"{INDENT * depth}# "
-            for text in textwrap.wrap(statement.comment, LINE_LENGTH - len(start)):
-                yield Line(start + text)
-        for text in _header_lines(statement, names, depth):
+        header = _header_lines(statement, names, depth)
+        if comment := statement.comment:
+            beside, start = f"{header[0]}  # {comment}", f"{INDENT * depth}# "
+            if len(header) == 1 and len(beside) <= LINE_LENGTH:
+                header = (beside,)
+            else:
+                for text in textwrap.wrap(comment, LINE_LENGTH - len(start)):
+                    yield Line(start + text)
+        for text in header:
             yield Line(text, statement)
         for index, inner in enumerate(statement.blocks):
             if isinstance(statement, If) and index == 1:

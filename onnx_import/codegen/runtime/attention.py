@@ -159,8 +159,13 @@ def hide_future(
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
     """Put `new` after the first `start` rows of each cache, grown to `total` rows."""
     eager = not torch.compiler.is_compiling() and start.is_inference() and start.is_cpu
-    if eager and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
-        return torch.cat([past, new], dim=2)  # the usual case, in one copy
+    grows = eager and "room" in vars(past)  # the caches of step() have spare rows
+    if grows and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
+        room = (vars(past)["room"] or [past]).pop()  # which only one append may take
+        room = F.pad(past, (0, 0, 0, total + 64)) if room.shape[2] < total else room
+        room[:, :, past.shape[2] : total] = new
+        vars(cache := room[:, :, :total])["room"] = [room]
+        return cache
     cache = F.pad(past, (0, 0, 0, max(total - past.shape[2], 0)))
     rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
     index = (start[:, None, None, None] + rows[: new.shape[2]]).expand_as(new)

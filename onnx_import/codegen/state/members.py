@@ -241,7 +241,7 @@ def make_buffer(member: Member) -> None:
     weight = member.weights[""]
     contents = initial.exact_contents(weight.data)
     member.init = nn.Buffer(contents or initial.placeholder(weight.data))
-    member.comment = "" if contents else "Its contents come from the weights file."
+    member.comment = "" if contents else "Filled from the file."
     member.weights = {"": dataclasses.replace(weight, is_buffer=True)}
 
 

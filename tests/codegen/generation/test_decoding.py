@@ -35,6 +35,7 @@ def test_generated_tokens_can_be_trained_on():
 )
 def test_caches_are_written_alike_in_inference_mode(start, total):
     past, new = torch.randn(2, 2, 3, 4), torch.randn(2, 2, 2, 4)
+    past.room = []
     expected = write_cache(past, new, torch.tensor(start), total)
     with torch.inference_mode():
         assert torch.equal(write_cache(past, new, torch.tensor(start), total), expected)
@@ -42,3 +43,45 @@ def test_caches_are_written_alike_in_inference_mode(start, total):
             lambda start: write_cache(past, new, start, total), torch.tensor([3, 3])
         )
         assert torch.equal(traced(torch.tensor(start)), expected)
+
+
+def memory_of(cache):
+    return {state.untyped_storage().data_ptr() for state in cache[1].values()}
+
+
+@torch.inference_mode()
+def test_steps_append_to_the_memory_that_the_first_one_took():
+    model = loaded("genai_llama_int4")
+    _, first = model.step(PROMPTS)
+    _, second = model.step(PROMPTS[:, :1], first)
+    _, third = model.step(PROMPTS[:, :2], second)
+    assert memory_of(first) == memory_of(third)
+    assert len(memory_of(first)) == len(first[1])
+
+
+@torch.inference_mode()
+def test_two_continuations_of_one_cache_leave_each_other_alone():
+    model = loaded("genai_llama_int4")
+    _, cache = model.step(PROMPTS[:, :3])
+    _, wanted = model.step(PROMPTS[:, 3:4], cache)
+    model.step(PROMPTS[:, :1], cache)
+    logits, _ = model.step(PROMPTS[:, 4:], wanted)
+    torch.testing.assert_close(logits, model.step(PROMPTS)[0][:, 4:])
+
+
+def test_a_cache_outgrows_its_spare_rows():
+    rows, cache = torch.randn(1, 2, 200, 4), torch.zeros(1, 2, 0, 4)
+    cache.room = []
+    with torch.inference_mode():
+        for start in range(0, 200, 5):
+            new = rows[:, :, start : start + 5]
+            cache = write_cache(cache, new, torch.tensor([start]), start + 5)
+    assert torch.equal(cache, rows)
+
+
+@torch.inference_mode()
+def test_forward_returns_states_of_their_own():
+    model = loaded("genai_llama_int4")
+    past = [torch.zeros(2, 1, 0, 16) for _ in model.step(PROMPTS)[1][1]]
+    _, *present = model(PROMPTS, torch.ones_like(PROMPTS), *past)
+    assert all(state.is_contiguous() for state in present)

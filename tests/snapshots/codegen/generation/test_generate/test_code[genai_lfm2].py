@@ -37,8 +37,13 @@ def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
     """Put `new` after the first `start` rows of each cache, grown to `total` rows."""
     eager = not torch.compiler.is_compiling() and start.is_inference() and start.is_cpu
-    if eager and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
-        return torch.cat([past, new], dim=2)  # the usual case, in one copy
+    grows = eager and "room" in vars(past)  # the caches of step() have spare rows
+    if grows and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
+        room = (vars(past)["room"] or [past]).pop()  # which only one append may take
+        room = F.pad(past, (0, 0, 0, total + 64)) if room.shape[2] < total else room
+        room[:, :, past.shape[2] : total] = new
+        vars(cache := room[:, :, :total])["room"] = [room]
+        return cache
     cache = F.pad(past, (0, 0, 0, max(total - past.shape[2], 0)))
     rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
     index = (start[:, None, None, None] + rows[: new.shape[2]]).expand_as(new)
@@ -111,16 +116,15 @@ class Attention(nn.Module):
     def forward(
         self, x: Tensor, start: Tensor, rotary: tuple, mask: Tensor, cache: Cache
     ) -> Tensor:
-        cos, sin = rotary
         batch_size = x.shape[0]
         total_sequence_length = mask.shape[3]
-        x, x2, x3 = self.qkv_proj(x).split((32, 16, 16), dim=-1)
-        x = self.q_norm(x.reshape(batch_size, -1, 16)).reshape(batch_size, -1, 32)
-        x2 = rotate_halves(self.k_norm(x2).unsqueeze(1), cos, sin)
-        x3 = x3.unsqueeze(1)
-        query = rotate_halves(x.unflatten(-1, (2, 16)).transpose(1, 2), cos, sin)
-        new_key = write_cache(cache.past_key, x2, start, total_sequence_length)
-        new_value = write_cache(cache.past_value, x3, start, total_sequence_length)
+        q, k, v = self.qkv_proj(x).split((32, 16, 16), dim=-1)
+        x = self.q_norm(q.reshape(batch_size, -1, 16)).reshape(batch_size, -1, 32)
+        normed = rotate_halves(self.k_norm(k).unsqueeze(1), *rotary)
+        y = v.unsqueeze(1)
+        query = rotate_halves(x.unflatten(-1, (2, 16)).transpose(1, 2), *rotary)
+        new_key = write_cache(cache.past_key, normed, start, total_sequence_length)
+        new_value = write_cache(cache.past_value, y, start, total_sequence_length)
         key = new_key[..., :total_sequence_length, :]
         value = new_value[..., :total_sequence_length, :]
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
@@ -148,10 +152,8 @@ class Backbone(nn.Module):
         super().__init__()
         self.embed_tokens = nn.Embedding(64, 32)
         self.layers = nn.ModuleList([MixerBlock(), TransformerBlock(), MixerBlock()])
-        # Its contents come from the weights file.
-        self.cos_cache = nn.Buffer(torch.ones(32, 8))
-        # Its contents come from the weights file.
-        self.sin_cache = nn.Buffer(torch.ones(32, 8))
+        self.cos_cache = nn.Buffer(torch.ones(32, 8))  # Filled from the file.
+        self.sin_cache = nn.Buffer(torch.ones(32, 8))  # Filled from the file.
         self.norm = nn.RMSNorm(32, eps=1e-05)
 
     def forward(
@@ -193,6 +195,7 @@ class Model(nn.Module):
         """The logits of tokens that follow those in `cache`, and the next cache."""
         batch, new = input_ids.shape
         zeros = input_ids.new_zeros(batch, 1, 0, 16, dtype=self.model.norm.weight.dtype)
+        zeros.room = []
         zeros2 = input_ids.new_zeros(batch, 32, 2, dtype=self.model.norm.weight.dtype)
         start = dict.fromkeys(PAST, zeros)
         start |= dict.fromkeys(["past_0_conv", "past_2_conv"], zeros2)

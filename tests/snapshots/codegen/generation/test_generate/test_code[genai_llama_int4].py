@@ -57,8 +57,13 @@ def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
     """Put `new` after the first `start` rows of each cache, grown to `total` rows."""
     eager = not torch.compiler.is_compiling() and start.is_inference() and start.is_cpu
-    if eager and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
-        return torch.cat([past, new], dim=2)  # the usual case, in one copy
+    grows = eager and "room" in vars(past)  # the caches of step() have spare rows
+    if grows and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
+        room = (vars(past)["room"] or [past]).pop()  # which only one append may take
+        room = F.pad(past, (0, 0, 0, total + 64)) if room.shape[2] < total else room
+        room[:, :, past.shape[2] : total] = new
+        vars(cache := room[:, :, :total])["room"] = [room]
+        return cache
     cache = F.pad(past, (0, 0, 0, max(total - past.shape[2], 0)))
     rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
     index = (start[:, None, None, None] + rows[: new.shape[2]]).expand_as(new)
@@ -89,14 +94,13 @@ class Attention(nn.Module):
     def forward(
         self, x: Tensor, start: Tensor, rotary: tuple, mask: Tensor, cache: Cache
     ) -> Tensor:
-        cos, sin = rotary
         total_sequence_length = mask.shape[3]
-        x, x2, x3 = self.qkv_proj(x).split((32, 16, 16), dim=-1)
-        query = rotate_halves(x.unflatten(-1, (2, 16)).transpose(1, 2), cos, sin)
-        x = rotate_halves(x2.unsqueeze(1), cos, sin)
+        q, k, v = self.qkv_proj(x).split((32, 16, 16), dim=-1)
+        query = rotate_halves(q.unflatten(-1, (2, 16)).transpose(1, 2), *rotary)
+        x = rotate_halves(k.unsqueeze(1), *rotary)
         new_key = write_cache(cache.past_key, x, start, total_sequence_length)
         key = new_key[..., :total_sequence_length, :]
-        x = x3.unsqueeze(1)
+        x = v.unsqueeze(1)
         new_value = write_cache(cache.past_value, x, start, total_sequence_length)
         value = new_value[..., :total_sequence_length, :]
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
@@ -135,10 +139,8 @@ class Backbone(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.ModuleList(TransformerBlock() for _ in range(3))
-        # Its contents come from the weights file.
-        self.cos_cache = nn.Buffer(torch.ones(32, 8))
-        # Its contents come from the weights file.
-        self.sin_cache = nn.Buffer(torch.ones(32, 8))
+        self.cos_cache = nn.Buffer(torch.ones(32, 8))  # Filled from the file.
+        self.sin_cache = nn.Buffer(torch.ones(32, 8))  # Filled from the file.
         self.norm = nn.RMSNorm(32, eps=1e-06)
 
     def forward(self, x: Tensor, attention_mask: Tensor, cache: list[Cache]) -> Tensor:
@@ -178,6 +180,7 @@ class Model(nn.Module):
         """The logits of tokens that follow those in `cache`, and the next cache."""
         batch, new = input_ids.shape
         zeros = input_ids.new_zeros(batch, 1, 0, 16, dtype=self.lm_head.scale.dtype)
+        zeros.room = []
         seen, past = cache or (0, dict.fromkeys(PAST, zeros))
         mask = input_ids.new_ones(batch, seen + new)
         logits, *present = self(input_ids, mask, last=last, **past)

@@ -203,8 +203,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.conv1 = nn.Conv1d(8, 16, kernel_size=3, padding=1)
         self.conv2 = nn.Conv1d(16, 16, kernel_size=3, stride=2, padding=1)
-        # Its contents come from the weights file.
-        self.embedding = nn.Buffer(torch.ones(50, 16))
+        self.embedding = nn.Buffer(torch.ones(50, 16))  # Filled from the file.
         self.layers = nn.ModuleList(EncoderBlock() for _ in range(2))
         self.layer_norm = nn.LayerNorm(16)
 

@@ -22,10 +22,8 @@ def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        # Its contents come from the weights file.
-        self.cos_cache = nn.Buffer(torch.ones(128, 4))
-        # Its contents come from the weights file.
-        self.sin_cache = nn.Buffer(torch.ones(128, 4))
+        self.cos_cache = nn.Buffer(torch.ones(128, 4))  # Filled from the file.
+        self.sin_cache = nn.Buffer(torch.ones(128, 4))  # Filled from the file.
 
     def forward(self, x: Tensor, positions: Tensor) -> Tensor:
         cos = self.cos_cache[positions].unsqueeze(-3)

@@ -35,10 +35,10 @@ class Model(nn.Module):
         self.qkv_proj = nn.Linear(6, 24)
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
-        x, qkv, qkv2 = self.qkv_proj(x).chunk(3, dim=-1)
-        query = x.unflatten(-1, (2, 4)).transpose(1, 2)
-        key = qkv.unflatten(-1, (2, 4)).transpose(1, 2)
-        value = qkv2.unflatten(-1, (2, 4)).transpose(1, 2)
+        q, k, v = self.qkv_proj(x).chunk(3, dim=-1)
+        query = q.unflatten(-1, (2, 4)).transpose(1, 2)
+        key = k.unflatten(-1, (2, 4)).transpose(1, 2)
+        value = v.unflatten(-1, (2, 4)).transpose(1, 2)
         mask = padding_bias(lengths, key)
         x = F.scaled_dot_product_attention(query, key, value, mask)
         return x.transpose(1, 2).flatten(2)

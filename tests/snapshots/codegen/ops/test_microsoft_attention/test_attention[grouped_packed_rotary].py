@@ -28,8 +28,13 @@ def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
     """Put `new` after the first `start` rows of each cache, grown to `total` rows."""
     eager = not torch.compiler.is_compiling() and start.is_inference() and start.is_cpu
-    if eager and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
-        return torch.cat([past, new], dim=2)  # the usual case, in one copy
+    grows = eager and "room" in vars(past)  # the caches of step() have spare rows
+    if grows and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
+        room = (vars(past)["room"] or [past]).pop()  # which only one append may take
+        room = F.pad(past, (0, 0, 0, total + 64)) if room.shape[2] < total else room
+        room[:, :, past.shape[2] : total] = new
+        vars(cache := room[:, :, :total])["room"] = [room]
+        return cache
     cache = F.pad(past, (0, 0, 0, max(total - past.shape[2], 0)))
     rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
     index = (start[:, None, None, None] + rows[: new.shape[2]]).expand_as(new)
@@ -71,24 +76,22 @@ class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.indices = nn.Buffer(torch.tensor([0, 1]))
-        # Its contents come from the weights file.
-        self.cos_cache = nn.Buffer(torch.ones(128, 8))
-        # Its contents come from the weights file.
-        self.sin_cache = nn.Buffer(torch.ones(128, 8))
+        self.cos_cache = nn.Buffer(torch.ones(128, 8))  # Filled from the file.
+        self.sin_cache = nn.Buffer(torch.ones(128, 8))  # Filled from the file.
 
     def forward(
         self, qkv: Tensor, pk: Tensor, pv: Tensor, last: Tensor, total: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        x, y, z = qkv.split((32, 16, 16), dim=-1)
+        q, k, v = qkv.split((32, 16, 16), dim=-1)
         lengths = last.long() + 1
         start = (lengths - 2).clamp(min=0)
-        x2 = start.reshape(-1, 1) + self.indices
-        cos = self.cos_cache[x2].unsqueeze(-3)
-        sin = self.sin_cache[x2].unsqueeze(-3)
-        query = rotate_halves(x.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
-        x = rotate_halves(y.unsqueeze(1), cos, sin)
+        x = start.reshape(-1, 1) + self.indices
+        cos = self.cos_cache[x].unsqueeze(-3)
+        sin = self.sin_cache[x].unsqueeze(-3)
+        query = rotate_halves(q.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
+        x = rotate_halves(k.unsqueeze(1), cos, sin)
         key = write_cache(pk, x, start, total.item())
-        value = write_cache(pv, z.unsqueeze(1), start, total.item())
+        value = write_cache(pv, v.unsqueeze(1), start, total.item())
         mask = visible_keys(query, key, offset=start, lengths=lengths, right=0)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 2, 32), key, value
@@ -99,6 +102,7 @@ class Model(nn.Module):
         """Go on from the call that returned `cache`. Without one, start from zeros."""
         if cache is None:
             zeros = qkv.new_zeros(1, 1, 3, 16)
+            zeros.room = []
             cache = dict.fromkeys(["pk", "pv"], zeros)
         y, *present = self(qkv, last=last, total=total, **cache)
         return y, dict(zip(["pk", "pv"], present))

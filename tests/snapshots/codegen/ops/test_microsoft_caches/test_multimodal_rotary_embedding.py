@@ -36,10 +36,8 @@ def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        # Its contents come from the weights file.
-        self.constant = nn.Buffer(torch.ones(96, 6))
-        # Its contents come from the weights file.
-        self.constant2 = nn.Buffer(torch.ones(96, 6))
+        self.constant = nn.Buffer(torch.ones(96, 6))  # Filled from the file.
+        self.constant2 = nn.Buffer(torch.ones(96, 6))  # Filled from the file.
 
     def forward(self, x: Tensor, positions: Tensor) -> Tensor:
         cos = mix_sections(self.constant[positions].unsqueeze(-3), sections=(1, 2, 3))

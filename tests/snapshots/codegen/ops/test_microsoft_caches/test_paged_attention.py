@@ -94,10 +94,8 @@ def visible_keys(
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        # Its contents come from the weights file.
-        self.constant = nn.Buffer(torch.ones(96, 8))
-        # Its contents come from the weights file.
-        self.constant2 = nn.Buffer(torch.ones(96, 8))
+        self.constant = nn.Buffer(torch.ones(96, 8))  # Filled from the file.
+        self.constant2 = nn.Buffer(torch.ones(96, 8))  # Filled from the file.
 
     def forward(
         self,

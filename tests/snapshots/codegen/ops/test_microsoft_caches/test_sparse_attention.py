@@ -28,8 +28,13 @@ def rotate_halves(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 def write_cache(past: Tensor, new: Tensor, start: Tensor, total: int) -> Tensor:
     """Put `new` after the first `start` rows of each cache, grown to `total` rows."""
     eager = not torch.compiler.is_compiling() and start.is_inference() and start.is_cpu
-    if eager and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
-        return torch.cat([past, new], dim=2)  # the usual case, in one copy
+    grows = eager and "room" in vars(past)  # the caches of step() have spare rows
+    if grows and {*start.tolist(), total - new.shape[2]} == {past.shape[2]}:
+        room = (vars(past)["room"] or [past]).pop()  # which only one append may take
+        room = F.pad(past, (0, 0, 0, total + 64)) if room.shape[2] < total else room
+        room[:, :, past.shape[2] : total] = new
+        vars(cache := room[:, :, :total])["room"] = [room]
+        return cache
     cache = F.pad(past, (0, 0, 0, max(total - past.shape[2], 0)))
     rows = torch.arange(cache.shape[2], device=cache.device)[:, None]
     index = (start[:, None, None, None] + rows[: new.shape[2]]).expand_as(new)
@@ -96,10 +101,8 @@ def visible_blocks(
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        # Its contents come from the weights file.
-        self.constant = nn.Buffer(torch.ones(96, 8))
-        # Its contents come from the weights file.
-        self.constant2 = nn.Buffer(torch.ones(96, 8))
+        self.constant = nn.Buffer(torch.ones(96, 8))  # Filled from the file.
+        self.constant2 = nn.Buffer(torch.ones(96, 8))  # Filled from the file.
         self.row_starts = nn.Buffer(
             torch.tensor([[0, 1, 3, 5, 8], [0, 1, 3, 6, 9]], dtype=torch.int32)
         )
@@ -115,17 +118,17 @@ class Model(nn.Module):
         total: Tensor,
         lengths: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        x, y, z = qkv.split((64, 32, 32), dim=-1)
-        z = z.reshape(1, 60, 2, 16).transpose(1, 2)
+        q, k, v = qkv.split((64, 32, 32), dim=-1)
+        x = v.reshape(1, 60, 2, 16).transpose(1, 2)
         lengths = lengths.long()
         start = (lengths - 60).clamp(min=0)
-        x2 = start.reshape(-1, 1) + torch.arange(60, device=qkv.device)
-        cos = self.constant[x2].unsqueeze(-3)
-        sin = self.constant2[x2].unsqueeze(-3)
-        query = rotate_halves(x.reshape(1, 60, 4, 16).transpose(1, 2), cos, sin)
-        x = rotate_halves(y.reshape(1, 60, 2, 16).transpose(1, 2), cos, sin)
-        key = write_cache(past_k, x, start, total.item())
-        value = write_cache(past_v, z, start, total.item())
+        y = start.reshape(-1, 1) + torch.arange(60, device=qkv.device)
+        cos = self.constant[y].unsqueeze(-3)
+        sin = self.constant2[y].unsqueeze(-3)
+        query = rotate_halves(q.reshape(1, 60, 4, 16).transpose(1, 2), cos, sin)
+        y = rotate_halves(k.reshape(1, 60, 2, 16).transpose(1, 2), cos, sin)
+        key = write_cache(past_k, y, start, total.item())
+        value = write_cache(past_v, x, start, total.item())
         x = visible_keys(query, key, offset=start, lengths=lengths, right=0)
         mask = visible_blocks(
             query, x, start, self.row_starts, self.columns, block_size=16
@@ -139,6 +142,7 @@ class Model(nn.Module):
         """Go on from the call that returned `cache`. Without one, start from zeros."""
         if cache is None:
             zeros = qkv.new_zeros(1, 2, 64, 16)
+            zeros.room = []
             cache = dict.fromkeys(["past_k", "past_v"], zeros)
         y, *present = self(qkv, total=total, lengths=lengths, **cache)
         return y, dict(zip(["past_k", "past_v"], present))

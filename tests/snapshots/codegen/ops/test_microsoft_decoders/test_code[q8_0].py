@@ -25,7 +25,7 @@ def decode_q8_0(blocks: Tensor) -> Tensor:
 class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        # Its contents come from the weights file.
+        # Filled from the file.
         self.constant = nn.Buffer(torch.zeros(5, 68, dtype=torch.uint8))
 
     def forward(self, ids: Tensor) -> Tensor:

@@ -41,18 +41,18 @@ def join_histories(
     return samples.T[None], windows, samples[offsets[1:, None] + history].mT
 
 
-def pad_tokens(x: Tensor, offsets: Tensor) -> Tensor:
-    """From [tokens, ...] to [batch, length, ...], with zeros after each sequence."""
-    lengths = offsets.diff()
-    padded = x.new_zeros(lengths.shape[0], lengths.max().item(), *x.shape[1:])
-    return padded.index_put(locate_tokens(x, offsets), x)
-
-
 def leading_tokens(x: Tensor, counts: Tensor, capacity: int) -> Tensor:
     """The first `counts` tokens of [batch, length, ...], with zeros up to `capacity`."""
     x = torch.cat([x[:, :capacity], x.new_zeros(x.shape[0], capacity, *x.shape[2:])], 1)
     is_kept = torch.arange(capacity, device=x.device) < counts[:, None]
     return x[:, :capacity].where(is_kept.view(*is_kept.shape, *[1] * (x.ndim - 2)), 0)
+
+
+def pad_tokens(x: Tensor, offsets: Tensor) -> Tensor:
+    """From [tokens, ...] to [batch, length, ...], with zeros after each sequence."""
+    lengths = offsets.diff()
+    padded = x.new_zeros(lengths.shape[0], lengths.max().item(), *x.shape[1:])
+    return padded.index_put(locate_tokens(x, offsets), x)
 
 
 class Model(nn.Module):

@@ -38,6 +38,11 @@ def pack_codes(
     return join_digits(bits, 2, 8 * dtype.itemsize).movedim(-1, dim).to(dtype)
 
 
+def exportable(outputs: tuple) -> Any:
+    """A plain tuple for torch.export, since it cannot save a named one."""
+    return tuple(outputs) if torch.compiler.is_exporting() else outputs
+
+
 def unpack_codes(
     x: Tensor, count: int, radix: int, group_size: int = 1, dim: int = -1
 ) -> Tensor:
@@ -46,11 +51,6 @@ def unpack_codes(
     groups = join_digits(bits, 2, (radix**group_size - 1).bit_length())
     codes = split_digits(groups, radix, group_size)[..., :count]
     return codes.movedim(-1, dim).to(torch.uint8)
-
-
-def exportable(outputs: tuple) -> Any:
-    """A plain tuple for torch.export, since it cannot save a named one."""
-    return tuple(outputs) if torch.compiler.is_exporting() else outputs
 
 
 class ModelOutput(NamedTuple):

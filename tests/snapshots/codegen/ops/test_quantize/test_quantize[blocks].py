@@ -12,15 +12,6 @@ import torch
 from torch import Tensor, nn
 
 
-def spread(values: Tensor, x: Tensor, dim: int, block_size: int = 0) -> Tensor:
-    """Make values for each index of an axis, or for each block, broadcast with `x`."""
-    if block_size and values.numel() > 1:
-        return values.repeat_interleave(block_size, dim).narrow(dim, 0, x.shape[dim])
-    if values.numel() == 1:
-        return values.reshape(())
-    return values.reshape(-1, *[1] * (x.ndim - 1 - dim % x.ndim))
-
-
 def integer_range(dtype: torch.dtype, bits: int | None = None) -> tuple[int, int]:
     """The limits of an integer type, or of its low `bits`."""
     count = 2 ** (bits or 8 * dtype.itemsize)
@@ -36,6 +27,15 @@ def quantize(
 ) -> Tensor:
     steps = (x.float() / scale).round() + zero_point
     return steps.clamp(*integer_range(dtype, bits)).to(dtype)
+
+
+def spread(values: Tensor, x: Tensor, dim: int, block_size: int = 0) -> Tensor:
+    """Make values for each index of an axis, or for each block, broadcast with `x`."""
+    if block_size and values.numel() > 1:
+        return values.repeat_interleave(block_size, dim).narrow(dim, 0, x.shape[dim])
+    if values.numel() == 1:
+        return values.reshape(())
+    return values.reshape(-1, *[1] * (x.ndim - 1 - dim % x.ndim))
 
 
 def dequantize(x: Tensor, scale: Tensor, zero_point: Tensor | int = 0) -> Tensor:

@@ -12,14 +12,14 @@ import torch
 from torch import Tensor, nn
 
 
+def dequantize(x: Tensor, scale: Tensor, zero_point: Tensor | int = 0) -> Tensor:
+    return ((x.float() - zero_point) * scale).to(scale.dtype)
+
+
 def saturate_to(x: Tensor, dtype: torch.dtype) -> Tensor:
     """Convert to a float8 type; what is too large becomes its largest number."""
     largest = torch.finfo(dtype).max
     return x.float().clamp(-largest, largest).to(dtype)
-
-
-def dequantize(x: Tensor, scale: Tensor, zero_point: Tensor | int = 0) -> Tensor:
-    return ((x.float() - zero_point) * scale).to(scale.dtype)
 
 
 class Model(nn.Module):

@@ -239,13 +239,12 @@ class Model(nn.Module):
         )
         while not search.done:
             x = self.table[search.new_tokens] + self.table2[search.position_ids]
-            x, x2, x3 = self.linear(x).chunk(3, dim=-1)
-            query = x.unflatten(-1, (2, 2)).transpose(1, 2)
+            q, k, v = self.linear(x).chunk(3, dim=-1)
+            query = q.unflatten(-1, (2, 2)).transpose(1, 2)
             (past_0,) = search.cache
-            x = past_0[0]
-            key = torch.cat([x, x2.unflatten(-1, (2, 2)).transpose(1, 2)], dim=2)
+            key = torch.cat([past_0[0], k.unflatten(-1, (2, 2)).transpose(1, 2)], dim=2)
             x = past_0[1]
-            value = torch.cat([x, x3.unflatten(-1, (2, 2)).transpose(1, 2)], dim=2)
+            value = torch.cat([x, v.unflatten(-1, (2, 2)).transpose(1, 2)], dim=2)
             x = padding_bias(search.attention_mask, key)
             mask = hide_future(query, key, bias=x, offset=past_0.shape[3])
             x = F.scaled_dot_product_attention(query, key, value, mask)

@@ -56,11 +56,10 @@ class Model(nn.Module):
     def forward(self, x: Tensor, lengths: Tensor, bias: Tensor) -> Tensor:
         x, offsets, starts, _ = remove_padding(x, lengths)
         batch = x.shape[0]
-        x = restore_padding(self.qkv_proj(x), offsets)
-        x, x2, x3 = x.chunk(3, dim=-1)
-        query = x.reshape(3, 4, 2, 4).transpose(1, 2)
-        key = x2.reshape(3, 4, 2, 4).transpose(1, 2)
-        value = x3.reshape(3, 4, 2, 4).transpose(1, 2)
+        q, k, v = restore_padding(self.qkv_proj(x), offsets).chunk(3, dim=-1)
+        query = q.reshape(3, 4, 2, 4).transpose(1, 2)
+        key = k.reshape(3, 4, 2, 4).transpose(1, 2)
+        value = v.reshape(3, 4, 2, 4).transpose(1, 2)
         mask = padding_bias(starts[1:4] - starts[:-1], key) + bias
         x = F.scaled_dot_product_attention(query, key, value, mask)
         x = x.transpose(1, 2).reshape(12, 8)[offsets.reshape(-1)[:batch]]
