@@ -1,5 +1,8 @@
 """Support for `from_pretrained`."""
 
+# torch always passes `args`, and a default for it would break the line.
+# mypy: disable-error-code="override"
+
 from typing import Any
 
 from torch.overrides import TorchFunctionMode
