@@ -39,6 +39,7 @@ from onnx_import.ir.nodes.softmax import Softmax
 from onnx_import.ir.nodes.unary import Unary
 
 MIN_CONVOLUTIONS = 3  # fewer do not pay for changing the layout
+VECTOR_WIDTH = 16  # floats, with AVX-512
 
 _CONVERTERS = (ChannelsLast, ChannelsLastConv, ChannelsLastConvTranspose)
 _ELEMENTWISE = (
@@ -65,6 +66,11 @@ def _convert_images(graph: Graph) -> None:
         if isinstance(form := _product_of(node), Conv | ConvTranspose | IntegerConv)
         and form.window.rank == 2
     }
+    if unsafe := [conv for conv in convs.values() if _is_unsafe(conv)]:
+        permuted = _downstream(graph, filter(_is_permuted, graph.readers()))
+        for image in dict.fromkeys(conv.x for conv in unsafe if conv.x in permuted):
+            _convert(graph, image, undo=True)
+        return
     # Channels-last, torch's group norm loses the variance beside a large mean.
     has_group_norm = any(isinstance(n, GroupNorm | InstanceNorm) for n in graph.walk())
     if len(convs) < MIN_CONVOLUTIONS or has_group_norm:
@@ -84,6 +90,20 @@ def _convert_images(graph: Graph) -> None:
     for image in entries:
         if image.rank == 4 and image.data is None:
             _convert(graph, image)
+
+
+def _is_unsafe(conv: Conv | ConvTranspose | IntegerConv) -> bool:
+    """Whether oneDNN's channels-last kernels write past their buffers for it.
+
+    They do for the weight gradient of a strided pointwise convolution that has fewer
+    channels than a vector holds, and where a window lies wholly in the padding.
+    """
+    window, channels = conv.window, conv.weight.dim(1)
+    is_narrow = not isinstance(channels, int) or channels < VECTOR_WIDTH
+    if is_narrow and set(window.kernel) == {1} and max(window.strides) > 1:
+        return True
+    sides = zip(window.before, window.extents)
+    return any(isinstance(extent, int) and pad >= extent for pad, extent in sides)
 
 
 def _product_of(node: Node) -> Node:
@@ -114,14 +134,18 @@ def _layout_operands(image: Value) -> list[Value]:
 
 
 def _is_channels_last(image: Value) -> bool:
+    return _is_permuted(image) and image.dim(1) != 1
+
+
+def _is_permuted(image: Value) -> bool:
     node = image.producer
-    is_permuted = isinstance(node, Transpose) and node.perm == (0, 3, 1, 2)
-    return is_permuted and image.dim(1) != 1
+    return isinstance(node, Transpose) and node.perm == (0, 3, 1, 2)
 
 
-def _convert(graph: Graph, image: Value) -> None:
+def _convert(graph: Graph, image: Value, *, undo: bool = False) -> None:
     # Without a scope, it joins no module that others are like.
-    change = ChannelsLast(x=image).attach(Origin("Identity"), [Value(image.type)])
+    change = ChannelsLast(x=image, undo=undo)
+    change.attach(Origin("Identity"), [Value(image.type)])
     position = graph.nodes.index(image.producer) + 1 if image.producer else 0
     graph.nodes = [
         node.map_inputs(lambda x: change.output if x is image else x)
@@ -153,7 +177,7 @@ def _convert_signals(graph: Graph) -> None:
         and node.output in long
         and node.x.dtype is DType.FLOAT32
     }
-    if len(convs) < MIN_CONVOLUTIONS:
+    if len(convs) < MIN_CONVOLUTIONS or any(map(_is_unsafe, convs.values())):
         return
     for position, conv in convs.items():
         kind = ChannelsLastConv if isinstance(conv, Conv) else ChannelsLastConvTranspose

@@ -34,6 +34,7 @@ class ChannelsLast(Node):
     """The same image, with the channels of each pixel together in memory."""
 
     x: Value
+    undo: bool = False  # or apart again
 
 
 class ChannelsLastConv(Conv):

@@ -52,7 +52,8 @@ def add_in_place(node: AddInPlace, ctx: Context) -> Expr:
 @implements(ChannelsLast)
 def channels_last(node: ChannelsLast, ctx: Context) -> Expr:
     # `contiguous` would leave a single channel as it is.
-    return ctx.tensor(node.x).to(memory_format=torch.channels_last)
+    layout = torch.contiguous_format if node.undo else torch.channels_last
+    return ctx.tensor(node.x).to(memory_format=layout)
 
 
 @implements(RecurrentLayer)

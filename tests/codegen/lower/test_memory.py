@@ -211,3 +211,22 @@ def test_a_norm_keeps_its_variance_beside_a_large_mean(norm):
     module = onnx_import.load(case.proto())
     found, exact = module(x), module.double()(x.double())
     torch.testing.assert_close(found, exact.float(), rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("window", ["strides=[2,2]", "pads=[1,1,1,1]"])
+@pytest.mark.parametrize(
+    "inputs, start, channels",
+    [
+        ("float[N,3,10,10] image", "", 3),
+        ("float[N,10,10,3] x", "image = Transpose<perm=[0,3,1,2]>(x)", 3),
+        ("float[N,10,10,1] x", "image = Transpose<perm=[0,3,1,2]>(x)", 1),
+    ],
+)
+def test_no_kernel_that_corrupts_memory_is_reached(inputs, start, channels, window):
+    case = network(inputs, start, f"y = Conv<{window}>(c, w4)", channels)
+    case.weights |= {"w4": (5, 4, 1, 1)}
+    module, images = check(case), []
+    [layer] = [m for m in module.modules() if getattr(m, "out_channels", 0) == 5]
+    layer.register_forward_pre_hook(lambda _, inputs: images.extend(inputs))
+    module(*map(torch.from_numpy, make_feeds(case.proto())[0].values()))
+    assert images[0].is_contiguous()

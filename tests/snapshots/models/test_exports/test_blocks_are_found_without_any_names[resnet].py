@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary ChannelsLast Conv Linear MaxPool Reduce
+# Nodes: ActivationInPlace Binary Conv Linear MaxPool Reduce
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:
@@ -8,7 +8,6 @@ Outputs:
     output: float32 [batch, 5]
 """
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -69,5 +68,5 @@ class Model(nn.Module):
         self.head = nn.Linear(6, 5)
 
     def forward(self, image: Tensor) -> Tensor:
-        x = self.stem(image.to(memory_format=torch.channels_last))
-        return self.head(self.blocks(x).mean(dim=(-1, -2)))
+        x = self.blocks(self.stem(image)).mean(dim=(-1, -2))
+        return self.head(x)

@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary ChannelsLast Conv Linear MaxPool Reduce
+# Nodes: ActivationInPlace Binary Conv Linear MaxPool Reduce
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:
@@ -8,7 +8,6 @@ Outputs:
     output: float32 [batch, 5]
 """
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -65,8 +64,8 @@ class Model(nn.Module):
         self.fc = nn.Linear(6, 5)
 
     def forward(self, image: Tensor) -> Tensor:
-        x = self.stem[0](image.to(memory_format=torch.channels_last))
-        x = F.max_pool2d(F.relu(x, inplace=True), kernel_size=2, stride=2)
+        x = F.relu(self.stem[0](image), inplace=True)
+        x = F.max_pool2d(x, kernel_size=2, stride=2)
         for layer in self.layer1:
             x = layer(x)
         for layer in self.layer2:

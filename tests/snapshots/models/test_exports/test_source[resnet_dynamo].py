@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary ChannelsLast Conv Linear MaxPool Reduce
+# Nodes: ActivationInPlace Binary Conv Linear MaxPool Reduce
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:
@@ -8,7 +8,6 @@ Outputs:
     output: float32 [batch, 5]
 """
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -64,6 +63,6 @@ class Model(nn.Module):
         self.fc = nn.Linear(6, 5)
 
     def forward(self, image: Tensor) -> Tensor:
-        x = self.stem(image.to(memory_format=torch.channels_last))
-        x = self.layer2(self.layer1(x))
-        return self.fc(self.layer3(x).mean(dim=(-1, -2)))
+        x = self.layer1(self.stem(image))
+        x = self.layer3(self.layer2(x)).mean(dim=(-1, -2))
+        return self.fc(x)

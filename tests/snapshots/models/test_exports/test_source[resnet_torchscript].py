@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary ChannelsLast Conv Flatten GlobalAveragePool Linear MaxPool
+# Nodes: ActivationInPlace Binary Conv Flatten GlobalAveragePool Linear MaxPool
 """PyTorch version of an ONNX model (pytorch, opset 14).
 
 Inputs:
@@ -8,7 +8,6 @@ Outputs:
     output: float32 [batch, 5]
 """
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -64,7 +63,6 @@ class Model(nn.Module):
         self.fc = nn.Linear(6, 5)
 
     def forward(self, image: Tensor) -> Tensor:
-        x = self.stem(image.to(memory_format=torch.channels_last))
-        x = self.layer2(self.layer1(x))
-        x = F.adaptive_avg_pool2d(self.layer3(x), 1).flatten(1)
-        return self.fc(x)
+        x = self.layer1(self.stem(image))
+        x = self.layer3(self.layer2(x))
+        return self.fc(F.adaptive_avg_pool2d(x, 1).flatten(1))
