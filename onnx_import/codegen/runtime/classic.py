@@ -35,23 +35,31 @@ class TreeEnsemble(nn.Module):
         self.branches = nn.Buffer(torch.zeros(nodes, 2 + routes_nan, dtype=torch.int32))
         self.values = nn.Parameter(torch.zeros(leaves, targets, dtype=dtype))
 
+    def descend(self, node: Tensor, columns: Tensor, rows: Tensor) -> Tensor:
+        feature = self.feature.index_select(0, node).view(self.roots.shape[0], -1)
+        place = feature.mul_(rows.shape[0]).add_(rows).flatten()
+        value = columns.index_select(0, place)
+        way = (value <= self.threshold.index_select(0, node)).int()
+        if self.routes_nan:
+            way = way.masked_fill(value.isnan(), 2)
+        index = way.add(node, alpha=self.branches.shape[1])
+        return self.branches.flatten().index_select(0, index)
+
+    # Left to itself, torch.compile fuses all levels into one slow chain of lookups.
+    # Each ensemble of a model takes an entry, and the default allows only eight.
+    descend_unfused = torch.compiler.nested_compile_region(
+        descend, max_reuse_entries=4096
+    )
+
     def find_leaves(self, x: Tensor) -> Tensor:
-        # Tree by tree: compiled, this keeps one tree at a time in the CPU's cache.
-        shape, columns = (self.roots.shape[0], x.shape[0]), x.T.contiguous()
+        # Tree by tree, which keeps one tree at a time in the CPU's cache.
+        shape, columns = (self.roots.shape[0], x.shape[0]), x.T.flatten()
         node = self.roots[:, None].expand(shape).flatten()
         rows = torch.arange(x.shape[0], device=x.device)
+        is_exported = torch.compiler.is_exporting()
+        descend = self.descend if is_exported else self.descend_unfused
         for _ in range(self.depth):
-            feature = self.feature.index_select(0, node).view(shape)
-            if torch.compiler.is_compiling():  # either form is slow in the other mode
-                value = columns.gather(0, feature).flatten()
-            else:
-                place = feature.mul_(x.shape[0]).add_(rows).flatten()
-                value = columns.flatten().index_select(0, place)
-            way = (value <= self.threshold.index_select(0, node)).int()
-            if self.routes_nan:
-                way = way.masked_fill(value.isnan(), 2)
-            index = way.add(node, alpha=self.branches.shape[1])
-            node = self.branches.flatten().index_select(0, index)
+            node = descend(node, columns, rows)
         return node.view(shape).T.contiguous()
 
     def forward(self, x: Tensor) -> Tensor:

@@ -2,8 +2,10 @@ import itertools
 
 import numpy as np
 import pytest
+import torch
 from onnx import helper, numpy_helper
 
+import onnx_import
 from onnx_import.errors import InvalidModelError, UnsupportedError
 from onnx_import.ir.nodes.ml.scores import TRANSFORMS
 from onnx_import.ir.nodes.shared.forest import Mode
@@ -12,6 +14,7 @@ from tests.harness import Case, assert_matches, check, source_of
 # Thresholds come from these too, so rows fall on, between and beyond them.
 LEVELS = [-np.inf, -1, 0, 0.5, 2, np.inf]
 ROWS = np.array([*itertools.product([*LEVELS, 0.25, np.nan], repeat=2)])
+ROWS32 = ROWS.astype(np.float32)
 
 
 def model_of(op, attributes, dtype=np.float32):
@@ -70,6 +73,32 @@ def test_regressor(aggregate, targets):
     compare(
         "TreeEnsembleRegressor", lists | options | {"aggregate_function": aggregate}
     )
+
+
+def several_ensembles(sizes):
+    """One regressor for each number of trees, each with an output of its own."""
+    lists = [node_lists(i, "target", [0], trees=n) for i, n in enumerate(sizes)]
+    parts = [model_of("TreeEnsembleRegressor", a | {"n_targets": 1}) for a in lists]
+    model = parts[0]
+    for index, part in enumerate(parts[1:]):
+        part.graph.node[0].output[0] = part.graph.output[0].name = f"y{index}"
+        model.graph.node.extend(part.graph.node)
+        model.graph.output.extend(part.graph.output)
+    return model
+
+
+def test_many_ensembles_compile_and_keep_their_own_tables():
+    module = assert_matches(several_ensembles([1, *range(1, 10)]), [{"x": ROWS32}])
+    compiled = torch.compile(module, backend="aot_eager", fullgraph=True)
+    x = torch.from_numpy(ROWS32)
+    torch.testing.assert_close(tuple(compiled(x)), tuple(module(x)), rtol=0, atol=0)
+
+
+def test_an_export_holds_no_compile_region():
+    module, x = onnx_import.load(several_ensembles([3])), torch.from_numpy(ROWS32)
+    program = torch.export.export(module, (x,), strict=True)
+    assert "invoke_subgraph" not in str(program.graph)
+    assert torch.equal(program.module()(x), module(x))
 
 
 @pytest.mark.parametrize("targets", [1, 2])
