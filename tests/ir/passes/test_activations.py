@@ -1,7 +1,13 @@
 import numpy as np
 
-from tests.harness import each
-from tests.ir.passes.fusing import assert_leaves, assert_not_fused, formula, leaves
+from tests.harness import check, each
+from tests.ir.passes.fusing import (
+    assert_leaves,
+    assert_not_fused,
+    formula,
+    kinds,
+    leaves,
+)
 
 NUMBERS = {"half": 0.5, "one": 1, "three": 3, "six": 6, "zero": 0, "sixth": 1 / 6}
 NUMBERS |= {"root": 2**0.5, "inverse": 0.5**0.5, "k": 0.044715, "c": 0.7978845608}
@@ -12,6 +18,7 @@ TANH = """s = Add(x, q) t = Mul(c, s) u = Tanh(t) g = Add(one, u)
 CUBE = "p = Pow(x, three) q = Mul(p, k) " + TANH
 RAMP = "a = Add(x, three) r = Clip(a, zero, six) "
 SHIFTED = "m = ReduceMax(x, last) d = Sub(x, m) e = Exp(d) s = ReduceSum(e, last) "
+ROWS = "s = Shape(x) r = {} p = {}(r) y = Reshape(p, s)"
 
 
 def case(name, body, changes=None, **options):
@@ -56,6 +63,12 @@ def case(name, body, changes=None, **options):
     (case("hardswish_gated", RAMP + "g = Div(r, six) y = Mul(x, g)"), "HardSwish"),
     (case("softmax", SHIFTED + "y = Div(e, s)"), "Softmax"),
     (case("log_softmax", SHIFTED + "l = Log(s) y = Sub(d, l)"), "LogSoftmax"),
+    (case("upgraded", ROWS.format("Flatten<axis=2>(x)", "Softmax")), "Softmax"),
+    (case("log_rows", ROWS.format("Flatten<axis=-1>(x)", "LogSoftmax")), "LogSoftmax"),
+    (
+        case("reshaped", ROWS.format("Reshape(x, to)", "Softmax"), {"to": [-1, 4]}),
+        "Softmax",
+    ),
     (case("rsqrt", "a = Abs(x) r = Sqrt(a) y = Div(one, r)"), "Abs Rsqrt"),
 )
 def test_fused(case, expected):
@@ -82,3 +95,19 @@ def test_fused(case, expected):
 )
 def test_near_miss(case):
     assert_not_fused(case, "Gelu", "Swish", "HardSwish", "Softmax")
+
+
+@each(
+    case("two_axes", ROWS.format("Flatten<axis=1>(x)", "Softmax")),
+    case("no_axis", ROWS.format("Flatten<axis=3>(x)", "Softmax")),
+    case("other_rows", ROWS.format("Reshape(x, to)", "Softmax"), {"to": [-1, 6]}),
+    case("columns", ROWS.format("Flatten<axis=2>(x)", "Softmax<axis=0>")),
+    case(
+        "other_result",
+        "r = Flatten<axis=2>(x) p = Softmax(r) y = Reshape(p, to)",
+        {"to": [-1, 4, 3]},
+    ),
+)
+def test_softmax_of_other_rows_keeps_its_reshapes(case):
+    assert kinds(case)[-2:] == ["Softmax", "Reshape"]
+    check(case)

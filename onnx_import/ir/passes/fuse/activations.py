@@ -6,8 +6,10 @@ import math
 
 from onnx_import.ir.nodes.activations import Clip, Gelu, HardSigmoid, Swish
 from onnx_import.ir.nodes.reduce import Reduce
+from onnx_import.ir.nodes.reshape import Flatten, Reshape
 from onnx_import.ir.nodes.softmax import Softmax
 from onnx_import.ir.nodes.unary import Unary
+from onnx_import.ir.passes.cleanup.views import target_of
 from onnx_import.ir.passes.pattern import Match, Pattern, Var, fuses, op, product
 from onnx_import.ir.passes.rewrite import Declined, Replacement, Rewriter, Rules
 
@@ -82,3 +84,20 @@ def softmax(match: Match, rewriter: Rewriter) -> Replacement:
     is_log = any(isinstance(part, Unary) and part.op == "Log" for part in match.parts)
     axis = -1 if first[0] + 1 == match.x.rank else first[0]
     return Softmax(x=match.x, axis=axis, op="LogSoftmax" if is_log else "Softmax")
+
+
+_rows = Var("rows", op(Flatten, x) | op(Reshape, x))
+_over_rows = Var("over_rows", op(Softmax, _rows, axis=-1))
+
+
+@fuses(RULES, Var("y", op(Reshape, _over_rows)))
+def softmax_of_rows(match: Match, rewriter: Rewriter) -> Replacement:
+    """ONNX's version converter spells the Softmax of opsets before 13 this way."""
+    shape, merge = match.x.shape, match.rows.producer
+    if not shape or target_of(match.y.producer) != list(shape):
+        return None
+    if isinstance(merge, Flatten):
+        is_last_axis = merge.axis in (-1, len(shape) - 1)
+    else:
+        is_last_axis = match.rows.rank and match.rows.shape[-1] == shape[-1]
+    return match.over_rows.producer.replace(x=match.x) if is_last_axis else None
