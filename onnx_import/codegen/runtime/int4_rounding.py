@@ -25,12 +25,12 @@ class RoundingInt4Linear(Int4Linear):
         if not may_round or x.dtype == torch.float64 or packed.is_inference():
             return super().forward(x)
         key = [(w.untyped_storage(), w.data_ptr(), w._version) for w in (packed, scale)]
-        if self.copies.get(self, [None])[0] != key:
+        if (copy := self.copies.get(self, [None]))[0] != key:
             parts = (torch.cat([p & 15, p >> 4], 1).int() for p in packed.split(2048))
             parts = (torch._convert_weight_to_int4pack_for_cpu(p, 1) for p in parts)
             scales = F.pad(scale, (0, 1)).transpose(0, 1).bfloat16().contiguous()
             block_size = 2 * packed.shape[1] // len(scales)
-            self.copies[self] = key, torch.cat([*parts]), block_size, scales
+            copy = self.copies[self] = key, torch.cat([*parts]), block_size, scales
         rows = x.reshape(-1, x.shape[-1]).bfloat16().contiguous()
-        y = torch._weight_int4pack_mm_for_cpu(rows, *self.copies[self][1:])
-        return y.to(x.dtype).view(*x.shape[:-1], len(packed))
+        y = torch._weight_int4pack_mm_for_cpu(rows, *copy[1:])
+        return y.type_as(x).view(*x.shape[:-1], packed.shape[0])
