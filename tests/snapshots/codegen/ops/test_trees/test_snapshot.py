@@ -64,7 +64,7 @@ class TreeEnsemble(nn.Module):
         shape, columns = (self.roots.shape[0], x.shape[0]), x.T.flatten()
         node = self.roots[:, None].expand(shape).flatten()
         rows = torch.arange(x.shape[0], device=x.device)
-        is_exported = torch.compiler.is_exporting()
+        is_exported = torch.compiler.is_exporting()  # an export would keep the region
         descend = self.descend if is_exported else self.descend_unfused
         for _ in range(self.depth):
             node = descend(node, columns, rows)
