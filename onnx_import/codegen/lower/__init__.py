@@ -31,6 +31,7 @@ TUNING: tuple[Pass, ...] = (
     stack_recurrent_layers,
     # After every rule, since rules do not know the nodes that these make.
     in_place.activate_in_place,
+    in_place.add_residuals_in_place,
     memory.choose_layouts,
 )
 

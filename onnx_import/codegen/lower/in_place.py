@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sized
 
 from onnx_import.codegen.lower.nodes import ActivationInPlace, AddInPlace, ScaleShift
 from onnx_import.ir.core.graph import Graph, Node, Role, Value, constant
@@ -85,6 +86,29 @@ def activate_in_place(graph: Graph) -> None:
                 graph.nodes[position] = activation.attach(node.origin, node.outputs)
 
 
+def add_residuals_in_place(graph: Graph) -> None:
+    """Into the same operand in every block, so that the blocks stay alike."""
+    readers = graph.readers()
+    rectified = {n.x for n in graph.nodes if isinstance(n, ActivationInPlace)}
+    sums = {
+        position: node
+        for position, node in enumerate(graph.nodes)
+        if isinstance(node, Binary) and node.op == "Add" and node.output in rectified
+    }
+    for orders in zip(*map(operand_orders, sums.values())):
+        if all(_can_take(x, other, readers) for x, other in orders):
+            for (position, node), (x, other) in zip(sums.items(), orders):
+                added = AddInPlace(x=x, other=other)
+                graph.nodes[position] = added.attach(node.origin, node.outputs)
+            return
+
+
+def _can_take(x: Value, other: Value, readers: Mapping[Value, Sized]) -> bool:
+    """Whether `x` has the shape of the sum, and nothing else needs it."""
+    is_new = isinstance(x.producer, Conv | BatchNorm | AddInPlace)
+    return is_new and len(readers[x]) == 1 and x.shape == other.shape is not None
+
+
 def _fixed_size(value: Value) -> int:
     return math.prod(dim for dim in value.shape or () if isinstance(dim, int))
 
@@ -95,8 +119,7 @@ def add_in_place(graph: Graph, among: set[Value]) -> None:
         if not (isinstance(node, Binary) and node.op == "Add" and node.output in among):
             continue
         for x, other in operand_orders(node):
-            is_new = isinstance(x.producer, Conv | AddInPlace) and len(readers[x]) == 1
-            if is_new and x.shape == other.shape is not None:
+            if _can_take(x, other, readers):
                 added = AddInPlace(x=x, other=other)
                 graph.nodes[position] = added.attach(node.origin, node.outputs)
                 break

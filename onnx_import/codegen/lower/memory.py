@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from onnx_import.codegen.lower.in_place import add_in_place
 from onnx_import.codegen.lower.nodes import (
     ActivationInPlace,
+    AddInPlace,
     ChannelsLast,
     ChannelsLastConv,
     ChannelsLastConvTranspose,
@@ -43,7 +44,7 @@ VECTOR_WIDTH = 16  # floats, with AVX-512
 
 _CONVERTERS = (ChannelsLast, ChannelsLastConv, ChannelsLastConvTranspose)
 _ELEMENTWISE = (
-    *(Unary, Binary, Activation, ActivationInPlace),
+    *(Unary, Binary, Activation, ActivationInPlace, AddInPlace),
     *(WithNumber, ScaleShift, Cast, BatchNorm),
     *(Quantize, Dequantize, FakeQuantize),
 )

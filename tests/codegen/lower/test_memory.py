@@ -5,6 +5,7 @@ from safetensors.torch import save
 
 import onnx_import
 from onnx_import.codegen.lower.in_place import MIN_DEEP, MIN_WIDE
+from onnx_import.codegen.lower.nodes import AddInPlace
 from tests.harness import Case, check, each, make_feeds, source_of
 from tests.ir.passes.fusing import formula, leaves, simplified
 
@@ -103,6 +104,34 @@ def test_other_activations_in_place_keep_their_gradients(activation, is_in_place
     case = deep("", f"y = Neg({'gated' if 'gated' in activation else 'r'})", activation)
     check(case)
     assert ("inplace=True" in source_of(case.proto())) is is_in_place
+    x, gradients = torch.linspace(-8, 8, 18).view(1, 2, 3, 3).requires_grad_(), []
+    for fuse in (True, False):
+        y = onnx_import.load(case.proto(), fuse=fuse)(x)
+        gradients += torch.autograd.grad(y.sum(), x)
+    torch.testing.assert_close(*gradients)
+
+
+@pytest.mark.parametrize(
+    "ending, in_place",
+    [
+        ("a = Conv(r, w) s = Add(a, r) y = Relu(s)", 1),
+        ("a = Conv(r, w) s = Add(r, a) y = Relu(s)", 1),
+        ("a = Conv(r, w) s = Add(a, r) y = Neg(s)", 0),
+        ("a = Conv(r, w) s = Add(a, r) t = Relu(s) y = Mul(t, a)", 0),
+        ("p = GlobalMaxPool(r) a = Conv(p, w) s = Add(a, r) y = Relu(s)", 0),
+        (
+            """a = Conv(r, w) b = Conv(c1, w) s = Add(b, a) t = Relu(s)
+            d = Conv(t, w) u = Add(t, d) y = Relu(u)""",
+            2,
+        ),
+    ],
+    ids=["first", "second", "no_activation", "read_again", "broadcast", "shortcut"],
+)
+def test_a_residual_is_added_in_place_only_to_a_spare_result(ending, in_place):
+    case = deep("", ending)
+    check(case)
+    nodes = simplified(case.proto()).nodes
+    assert sum(isinstance(node, AddInPlace) for node in nodes) == in_place
     x, gradients = torch.linspace(-8, 8, 18).view(1, 2, 3, 3).requires_grad_(), []
     for fuse in (True, False):
         y = onnx_import.load(case.proto(), fuse=fuse)(x)

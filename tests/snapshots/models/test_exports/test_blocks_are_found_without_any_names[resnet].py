@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary Conv Linear MaxPool Reduce
+# Nodes: ActivationInPlace AddInPlace Conv Linear MaxPool Reduce
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:
@@ -49,7 +49,7 @@ class ResidualBlock(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.relu(self.conv2(self.conv1(x)) + self.shortcut(x), inplace=True)
+        return F.relu(self.conv2(self.conv1(x)).add_(self.shortcut(x)), inplace=True)
 
 
 class Model(nn.Module):

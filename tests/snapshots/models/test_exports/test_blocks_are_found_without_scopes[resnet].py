@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary Conv Linear MaxPool Reduce
+# Nodes: ActivationInPlace AddInPlace Conv Linear MaxPool Reduce
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:
@@ -22,7 +22,7 @@ class ResidualBlock(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         hidden = F.relu(self.conv1(x), inplace=True)
-        return F.relu(self.conv2(hidden) + x, inplace=True)
+        return F.relu(self.conv2(hidden).add_(x), inplace=True)
 
 
 class ResidualBlockWithDownsample(nn.Module):
@@ -42,7 +42,7 @@ class ResidualBlockWithDownsample(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         hidden = F.relu(self.conv1(x), inplace=True)
-        return F.relu(self.conv2(hidden) + self.downsample[0](x), inplace=True)
+        return F.relu(self.conv2(hidden).add_(self.downsample[0](x)), inplace=True)
 
 
 class Model(nn.Module):

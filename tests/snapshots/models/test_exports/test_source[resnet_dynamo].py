@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary Conv Linear MaxPool Reduce
+# Nodes: ActivationInPlace AddInPlace Conv Linear MaxPool Reduce
 """PyTorch version of an ONNX model (pytorch, opset 18).
 
 Inputs:
@@ -39,7 +39,7 @@ class BasicBlock(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         hidden = F.relu(self.conv1(x), inplace=True)
-        return F.relu(self.conv2(hidden) + self.downsample(x), inplace=True)
+        return F.relu(self.conv2(hidden).add_(self.downsample(x)), inplace=True)
 
 
 class Model(nn.Module):

@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary Conv Flatten GlobalAveragePool Linear MaxPool
+# Nodes: ActivationInPlace AddInPlace Conv Flatten GlobalAveragePool Linear MaxPool
 """PyTorch version of an ONNX model (pytorch, opset 14).
 
 Inputs:
@@ -39,7 +39,7 @@ class ResidualBlock(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         hidden = F.relu(self.conv1(x), inplace=True)
-        return F.relu(self.conv2(hidden) + self.downsample(x), inplace=True)
+        return F.relu(self.conv2(hidden).add_(self.downsample(x)), inplace=True)
 
 
 class Model(nn.Module):

@@ -1,4 +1,4 @@
-# Nodes: ActivationInPlace Binary ChannelsLast Conv
+# Nodes: ActivationInPlace AddInPlace ChannelsLast Conv
 """PyTorch version of an ONNX model (opset 18).
 
 Inputs:
@@ -44,7 +44,7 @@ class ResidualBlock(nn.Module):
         self.conv2 = nn.Conv2d(channels, channels, kernel_size=3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.relu(self.conv2(self.conv1(x)) + x, inplace=True)
+        return F.relu(self.conv2(self.conv1(x)).add_(x), inplace=True)
 
 
 class Stage(nn.Sequential):
