@@ -111,6 +111,14 @@ def test_the_kernel_rounds_its_input_to_the_same_steps(size):
         torch.testing.assert_close(fast, layer(x), rtol=0, atol=0, equal_nan=True)
 
 
+def test_a_symmetric_input_does_not_wrap_around():
+    layer = DynamicQuantizedLinear(64, 64, bias=False)
+    layer.weight.fill_diagonal_(1)
+    with torch.no_grad():
+        y = layer(torch.linspace(-127.5, 127.5, 64))
+    assert (y[0], y[-1]) == (-128, 127)  # 127.5 and its zero point both round up
+
+
 @pytest.mark.parametrize("rows", [1, 40])
 @pytest.mark.parametrize("weight", [64, -64, 65, 127, -128])
 def test_nothing_saturates(weight, rows):

@@ -12,14 +12,15 @@ from torch import Tensor
 from onnx_import.codegen.runtime.kernels import cpu_operator, packed_copy
 from onnx_import.codegen.runtime.quantizing import dynamic_steps
 
+ZERO = torch.zeros(1, dtype=torch.int64, device="cpu")  # the weights' zero point
+
 
 def call_onednn(
     kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
 ) -> Tensor:
     """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
-    weights = packed, scale, torch.zeros_like(scale, dtype=torch.int64)
     output = 1.0, 0, torch.float32, "none", (), ""
-    return kernel(codes, 1.0, offset, *weights, *rest, *output)
+    return kernel.default(codes, 1.0, offset, packed, scale, ZERO, *rest, *output)
 
 
 def as_codes(steps: Tensor) -> tuple[Tensor, int]:
@@ -88,7 +89,11 @@ def dynamic_int8_linear(
         step = c_float(c_float(high - low).value / 255).value
         if torch.finfo(x.dtype).tiny <= step < torch.inf:
             offset = round(c_float(-low / step).value)
-            codes = (x / step).round_().short().add_(offset).clamp_max_(255).byte()
+            steps = x / step
+            if high / step + offset > 255.25:
+                steps.clamp_max_(255 - offset)
+            # This sum rounds, and leaves the whole number in the float's lowest byte.
+            codes = steps.add_(1.5 * 2**23).view(torch.int32).byte().add_(offset)
             kernel = torch.ops.onednn.qlinear_pointwise
             return call_onednn(kernel, codes, offset, packed, step * scale, bias)
     return dynamic_linear(x, weight, zero_point, scale, bias)

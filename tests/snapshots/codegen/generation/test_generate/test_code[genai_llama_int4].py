@@ -37,7 +37,7 @@ class Int4Linear(nn.Module):
 
     def dequantize(self, rows: Tensor | slice = slice(None)) -> Tensor:
         packed, scale = self.packed[rows], self.scale[rows]
-        halves = [(packed & 15 << low) >> low for low in (0, 4)]  # so that it exports
+        halves = [packed & 15, (packed & 240) >> 4]  # the second mask lets it export
         if torch.compiler.is_compiling():  # it joins floats faster than bytes
             halves = [half.float() for half in halves]
         codes = torch.cat(halves, -1).to(scale.dtype).sub_(8)

@@ -115,13 +115,15 @@ def as_codes(steps: Tensor) -> tuple[Tensor, int]:
     return codes.add_(offset).byte(), offset
 
 
+ZERO = torch.zeros(1, dtype=torch.int64, device="cpu")  # the weights' zero point
+
+
 def call_onednn(
     kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
 ) -> Tensor:
     """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
-    weights = packed, scale, torch.zeros_like(scale, dtype=torch.int64)
     output = 1.0, 0, torch.float32, "none", (), ""
-    return kernel(codes, 1.0, offset, *weights, *rest, *output)
+    return kernel.default(codes, 1.0, offset, packed, scale, ZERO, *rest, *output)
 
 
 def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -> Any:

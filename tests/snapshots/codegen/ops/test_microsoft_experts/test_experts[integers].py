@@ -46,8 +46,8 @@ class PackedMatrix(nn.Module):
         """The integers of these rows, in blocks."""
         codes, mask = self.packed[rows], 2**self.bits - 1
         if self.bits < 8:  # masks come first, as torch.onnx makes shifted bytes signed
-            lows = range(0, 8, self.bits)
-            planes = [(codes & mask << low) >> low for low in lows]
+            lows = range(self.bits, 8, self.bits)
+            planes = [codes & mask, *((codes & mask << low) >> low for low in lows)]
             if torch.compiler.is_compiling():  # it joins floats faster than bytes
                 planes = [plane.float() for plane in planes]
             codes = torch.cat(planes, -1)

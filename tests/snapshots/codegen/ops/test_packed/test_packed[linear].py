@@ -43,8 +43,8 @@ class PackedMatrix(nn.Module):
         """The integers of these rows, in blocks."""
         codes, mask = self.packed[rows], 2**self.bits - 1
         if self.bits < 8:  # masks come first, as torch.onnx makes shifted bytes signed
-            lows = range(0, 8, self.bits)
-            planes = [(codes & mask << low) >> low for low in lows]
+            lows = range(self.bits, 8, self.bits)
+            planes = [codes & mask, *((codes & mask << low) >> low for low in lows)]
             if torch.compiler.is_compiling():  # it joins floats faster than bytes
                 planes = [plane.float() for plane in planes]
             codes = torch.cat(planes, -1)
@@ -72,6 +72,8 @@ class PackedLinear(PackedMatrix):
         self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
+        if len(self.packed) <= 2048:
+            return F.linear(x, self.dequantize(), self.bias)
         parts = [slice(row, row + 2048) for row in range(0, len(self.packed), 2048)]
         y = torch.cat([F.linear(x, self.dequantize(rows)) for rows in parts], -1)
         return y if self.bias is None else y + self.bias
