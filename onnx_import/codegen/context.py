@@ -39,8 +39,11 @@ class Context:
     device = DEVICE  # for tensors made in forward()
     training = SELF.training
 
-    def __init__(self, graph: MainGraph, twins: Mapping[Value, Value]) -> None:
+    def __init__(
+        self, graph: MainGraph, twins: Mapping[Value, Value], is_large_decoder: bool
+    ) -> None:
         self.graph = graph
+        self.is_large_decoder = is_large_decoder
         self.members = Members(twins)
         self.checkpoint = Checkpoint(graph)
         self.precision = Precision(graph)

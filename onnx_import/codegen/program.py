@@ -17,6 +17,7 @@ from onnx_import.codegen.hierarchy.flat import flat
 from onnx_import.codegen.hierarchy.outline import class_counts, outline
 from onnx_import.codegen.hierarchy.resolve import resolve
 from onnx_import.codegen.lower import lower
+from onnx_import.codegen.lower.decoders import is_large_decoder
 from onnx_import.codegen.naming.hints import is_telling
 from onnx_import.codegen.ops.shared.results import owned_results
 from onnx_import.codegen.ops.shared.size_checks import size_checks
@@ -45,7 +46,8 @@ def translate_graphs(parts: Sequence[Part], options: Options) -> Translation:
     pipeline = find_pipeline(graphs, interfaces) if len(parts) > 1 else None
     for graph in graphs:
         lower(graph, fuse=options.fuse)
-    ctx = Context(*join(parts, pipeline))
+    is_large = options.fuse and any(map(is_large_decoder, graphs, interfaces))
+    ctx = Context(*join(parts, pipeline), is_large_decoder=is_large)
     roots = [_emit(part, ctx) for part in parts]
     code = [e for root in roots for s in walk(root.body) for e in s.expressions()]
 
@@ -62,10 +64,12 @@ def translate_graphs(parts: Sequence[Part], options: Options) -> Translation:
     _complete_model(definitions, entries, reserved)
     _check_sizes(definitions[-1], parts)
 
-    source, lines = render(definitions, parts, additions)
+    tensors = _stored(model)
+    weight_count = sum(tensor.data.size for tensor in tensors)
+    source, lines = render(definitions, parts, additions, weight_count)
     places = {part: _places(found, lines) for part, found in sources.items()}
     tree, classes = outline(model), class_counts(model)
-    return Translation(source, _stored(model), tree, places, classes, frozen)
+    return Translation(source, tensors, tree, places, classes, frozen)
 
 
 def _emit(part: Part, ctx: Context) -> Routine:

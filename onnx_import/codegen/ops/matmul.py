@@ -5,6 +5,7 @@ from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Attribute, Expr, unless
 from onnx_import.codegen.python.symbols import F, nn
 from onnx_import.codegen.state.members import Weight
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value
 from onnx_import.ir.nodes.cast import Cast
 from onnx_import.ir.nodes.matmul import Linear, MatMul
@@ -42,8 +43,12 @@ def linear(node: Linear, ctx: Context) -> Expr:
         if original := original or checkpoint.packed_projection(node.weight, node.bias):
             node = node.replace(weight=original, transposed=True)
     x, weight = ctx.tensor(node.x), node.weight
+    is_fast = (
+        ctx.is_large_decoder and node.x.dtype is ctx.precision.main is DType.FLOAT32
+    )
     if weight.data is not None:
-        stored, kind = Weight.of(weight), nn.Linear
+        stored = Weight.of(weight)
+        kind = ctx.helper("FastLinear") if is_fast else nn.Linear
         inputs, outputs = weight.data.shape[:: -1 if node.transposed else 1]
         if not node.transposed and ctx.checkpoint.key(weight):
             kind = ctx.helper("TransposedLinear")
@@ -56,4 +61,5 @@ def linear(node: Linear, ctx: Context) -> Expr:
     if not (node.transposed or node.bias):
         return x @ matrix
     bias = [ctx.tensor(node.bias)] if node.bias else []
-    return F.linear(x, matrix if node.transposed else _transposed(matrix), *bias)
+    function = ctx.helper("fast_linear") if is_fast else F.linear
+    return function(x, matrix if node.transposed else _transposed(matrix), *bias)

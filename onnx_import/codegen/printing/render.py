@@ -25,6 +25,9 @@ from onnx_import.errors import OptionError
 _ALWAYS_USED = ("torch", "nn", "Path", "safe_open")
 # Layers that draw their first weights, which takes longer than loading them.
 _RANDOM_LAYER = re.compile(r"\bnn\.(Linear|Conv|Embedding|LSTM|GRU|RNN|Multihead|init)")
+# glibc returns free memory to the system once there is twice as much as the largest block
+# that it has freed, up to 32 MB. Each call then faults in the pages of its tensors anew.
+MIN_WEIGHTS_TO_KEEP_MEMORY = 2**16
 
 
 @dataclass
@@ -70,6 +73,7 @@ def render(
     definitions: Sequence[Class | Function],
     parts: Sequence[Part],
     additions: Additions,
+    weight_count: int,
 ) -> tuple[str, dict[Statement, int]]:
     """The source, and each statement's line. The last definition is the model."""
     model = definitions[-1]
@@ -98,6 +102,7 @@ def render(
         definitions=[helper.source for helper in preamble.helpers] + texts,
         class_name=model.name,
         skips_init=skips_init,
+        keeps_memory=weight_count >= MIN_WEIGHTS_TO_KEEP_MEMORY,
     )
     first = source.count("\n", 0, source.rindex(f"\n\n\n{texts[0]}")) + 4
     numbers: dict[Statement, int] = {}

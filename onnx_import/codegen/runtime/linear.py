@@ -1,8 +1,28 @@
-"""Linear layers in the layouts that checkpoints have."""
+"""Float linear layers that differ from nn.Linear in their layout or their kernel."""
+
+import math
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+IS_AMD = getattr(torch.cpu, "get_capabilities", dict)().get("sse4a")  # type: ignore[call-overload]
+
+
+def fast_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """F.linear. On AMD, MKL multiplies one row twice as fast by a batch of parts."""
+    suits = IS_AMD and x.is_cpu and type(weight) is nn.Parameter
+    suits = suits and not (torch.compiler.is_exporting() or torch.jit.is_tracing())
+    if not suits or x.dtype != torch.float32 or x.numel() != x.shape[-1]:
+        return F.linear(x, weight, bias)
+    parts = weight.unflatten(0, (math.gcd(len(weight), 40), -1))
+    y = parts.bmm(x.reshape(1, -1).T.expand(len(parts), -1, -1)).view(*x.shape[:-1], -1)
+    return y if bias is None else y + bias.type_as(y)
+
+
+class FastLinear(nn.Linear):
+    def forward(self, x: Tensor) -> Tensor:
+        return fast_linear(x, self.weight, self.bias)
 
 
 class TransposedLinear(nn.Module):
