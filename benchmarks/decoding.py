@@ -15,7 +15,8 @@ import onnxruntime
 import torch
 
 import onnx_import
-from benchmarks.timing import fastest, print_header, print_row
+from benchmarks.runtime import one_thread_session
+from benchmarks.timing import Call, fastest, print_header, print_row
 
 PROMPT = np.array([[5, 17, 33, 9, 41]])
 TOKENS = 48
@@ -32,10 +33,9 @@ def greedy(session: onnxruntime.InferenceSession, empty: np.ndarray) -> None:
         past, new = dict(zip(names, present)), logits[:, -1:].argmax(-1)
 
 
-def measure(folder: Path, with_compile: bool) -> dict[str, float]:
-    path, options = folder / "model.onnx", onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    session = onnxruntime.InferenceSession(path, options)
+def calls_of(folder: Path, with_compile: bool = False) -> dict[str, Call]:
+    path = folder / "model.onnx"
+    session = one_thread_session(path)
     sizes = json.loads((folder / "genai_config.json").read_text())["model"]["decoder"]
     empty = np.zeros((1, sizes["num_key_value_heads"], 0, sizes["head_size"]), "f4")
     models = {"generated": onnx_import.load(path)}
@@ -43,11 +43,11 @@ def measure(folder: Path, with_compile: bool) -> dict[str, float]:
         torch.compiler.reset()
         models["compiled"] = model = onnx_import.load(path)
         model.step = torch.compile(model.step, fullgraph=True)
-    calls = {"onnxruntime": functools.partial(greedy, session, empty)}
+    calls: dict[str, Call] = {"onnxruntime": functools.partial(greedy, session, empty)}
     for name, model in models.items():
         prompt = torch.from_numpy(PROMPT)
         calls[name] = functools.partial(model.generate, prompt, max_new_tokens=TOKENS)
-    return fastest(calls, rounds=3)
+    return calls
 
 
 def main() -> None:
@@ -59,7 +59,7 @@ def main() -> None:
     contenders = ["generated", "compiled"] if arguments.compile else ["generated"]
     print_header("Model", "onnxruntime, ms", *contenders)
     for folder in arguments.folders:
-        times = measure(folder, arguments.compile)
+        times = fastest(calls_of(folder, arguments.compile), rounds=5)
         unit = times.pop("onnxruntime")
         ratios = (f"{time / unit:.2f}" for time in times.values())
         print_row(folder.name, f"{unit / TOKENS * 1e3:.3g}", *ratios)

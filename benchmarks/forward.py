@@ -17,11 +17,12 @@ from pathlib import Path
 from typing import Any
 
 import onnx
-import onnxruntime
 import torch
+import torch._inductor.config
 
 import onnx_import
-from benchmarks.timing import fastest, print_header, print_row
+from benchmarks.runtime import one_thread_session
+from benchmarks.timing import Call, fastest, print_header, print_row
 from benchmarks.zoo import CASES, ORIGINALS
 
 Loader = Callable[[Path], Any]
@@ -31,10 +32,12 @@ def original(path: Path) -> Any:
     return ORIGINALS[path.parent.name]()
 
 
-def compiled(path: Path) -> Any:
-    torch.compiler.reset()
-    options = {"freezing": True}  # for inference: weights count as constants
-    return torch.compile(onnx_import.load(path), fullgraph=True, options=options)
+def compiled(path: Path, freezing: bool = False) -> Any:
+    """Compiled at once: freezing works only as a global setting, and not as an option."""
+    model = torch.compile(onnx_import.load(path), fullgraph=True)
+    with torch._inductor.config.patch(freezing=freezing):
+        model(*tensors(path.parent, "input"))
+    return model
 
 
 def with_onnx2fx(path: Path) -> Any:
@@ -52,6 +55,7 @@ def with_onnx2pytorch(path: Path) -> Any:
 LOADERS: dict[str, Loader] = {
     "generated": onnx_import.load,
     "compiled": compiled,
+    "frozen": functools.partial(compiled, freezing=True),
     "original": original,
     "onnx2fx": with_onnx2fx,
     "onnx2pytorch": with_onnx2pytorch,
@@ -73,13 +77,12 @@ def check(result: Any, folder: Path) -> None:
         torch.testing.assert_close(actual, expected, rtol=1e-3, atol=tolerance * scale)
 
 
-def measure(folder: Path, loaders: dict[str, Loader]) -> dict[str, float]:
+def calls_of(folder: Path, loaders: dict[str, Loader]) -> dict[str, Call]:
     path, inputs = folder / "model.onnx", tensors(folder, "input")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    session = onnxruntime.InferenceSession(path, options)
+    session = one_thread_session(path)
+    torch.compiler.reset()
     feed = {info.name: x.numpy() for info, x in zip(session.get_inputs(), inputs)}
-    calls = {"onnxruntime": functools.partial(session.run, None, feed)}
+    calls: dict[str, Call] = {"onnxruntime": functools.partial(session.run, None, feed)}
     for name, load in loaders.items():
         if name == "original" and folder.name not in ORIGINALS:
             continue
@@ -92,7 +95,7 @@ def measure(folder: Path, loaders: dict[str, Loader]) -> dict[str, float]:
             if name == "generated":
                 raise
             print(f"{folder.name}, {name}: {error!r:.100}", file=sys.stderr)
-    return fastest(calls, rounds=7)
+    return calls
 
 
 def mean_of(name: str, ratios: dict[str, dict[str, float]]) -> str:
@@ -105,7 +108,7 @@ def plot(ratios: dict[str, dict[str, float]], names: list[str], file: Path) -> N
     from matplotlib import pyplot
 
     figure, axes = pyplot.subplots(figsize=(8, 0.3 * len(ratios) + 1.2), layout="tight")
-    for name, marker in zip(names, "oD|x+"):
+    for name, marker in zip(names, "oDs|x+"):
         rows = {
             row: found[name]
             for row, found in enumerate(ratios.values())
@@ -133,11 +136,12 @@ def main() -> None:
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
-    loaders = {n: f for n, f in LOADERS.items() if arguments.compile or n != "compiled"}
+    skipped = () if arguments.compile else ("compiled", "frozen")
+    loaders = {name: load for name, load in LOADERS.items() if name not in skipped}
     print_header("Model", "onnxruntime, ms", *loaders)
     ratios = {}
     for model in arguments.models:
-        times = measure(arguments.zoo / model, loaders)
+        times = fastest(calls_of(arguments.zoo / model, loaders), rounds=11)
         unit = times.pop("onnxruntime")
         ratios[model] = found = {name: time / unit for name, time in times.items()}
         cells = (f"{found[name]:.2f}" if name in found else "-" for name in loaders)

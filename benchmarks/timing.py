@@ -9,8 +9,10 @@ import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+Call = Callable[[], object]
 
-def fastest(calls: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+
+def fastest(calls: Mapping[str, Call], rounds: int) -> dict[str, float]:
     """The best seconds of each call after a warm-up, in turns so that drift hits all."""
     best = dict.fromkeys(calls, float("inf"))
     for turn in range(rounds + 1):

@@ -39,11 +39,11 @@ class PackedMatrix(nn.Module):
     def codes(self, rows: Tensor | slice) -> Tensor:
         """The integers of these rows, in blocks."""
         codes, mask = self.packed[rows], 2**self.bits - 1
-        if self.bits < 8:  # masks come first, as torch.onnx makes shifted bytes signed
-            lows = range(self.bits, 8, self.bits)
-            planes = [codes & mask, *((codes & mask << low) >> low for low in lows)]
-            if torch.compiler.is_compiling():  # it joins floats faster than bytes
-                planes = [plane.float() for plane in planes]
+        lows = range(0, 8, self.bits)
+        if torch.compiler.is_compiling():  # there bytes are slow, and export as signed
+            codes = torch.cat([(codes.int() >> low & mask).float() for low in lows], -1)
+        elif self.bits < 8:
+            planes = [(codes >> low if low else codes) & mask for low in lows]
             codes = torch.cat(planes, -1)
         blocks = (self.scale.shape[1], self.block_size)
         return codes[..., : blocks[0] * blocks[1]].unflatten(-1, blocks)
@@ -103,9 +103,9 @@ class Int4Linear(nn.Module):
 
     def dequantize(self, rows: Tensor | slice = slice(None)) -> Tensor:
         packed, scale = self.packed[rows], self.scale[rows]
-        halves = [packed & 15, (packed & 240) >> 4]  # the second mask lets it export
-        if torch.compiler.is_compiling():  # it joins floats faster than bytes
-            halves = [half.float() for half in halves]
+        halves = [packed & 15, packed >> 4]
+        if torch.compiler.is_compiling():  # there bytes are slow, and export as signed
+            halves = [(packed.int() >> low & 15).float() for low in (0, 4)]
         codes = torch.cat(halves, -1).to(scale.dtype).sub_(8)
         return codes.unflatten(-1, (scale.shape[-2], -1)).mul_(scale).flatten(-2)
 

@@ -136,14 +136,17 @@ def test_a_tied_table_is_stored_once_and_never_unpacked_whole(zeros, monkeypatch
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_four_bits_without_zero_points_export():
+@pytest.mark.parametrize(("bits", "optimize"), [(4, True), (4, False), (2, False)])
+def test_few_bits_without_zero_points_export(bits, optimize):
+    product = f"com.microsoft.MatMulNBits<K=32, N=5, bits={bits}, block_size=16>"
     case = Case(
         "plain",
-        "(float[2,32] x) => (y) { y = com.microsoft.MatMulNBits<K=32, N=5, block_size=16>(x, w, s) }",
-        weights={"w": codes("uint8", 5, 2, 8), "s": scales(5, 2)},
+        f"(float[2,32] x) => (y) {{ y = {product}(x, w, s) }}",
+        weights={"w": codes("uint8", 5, 2, 2 * bits), "s": scales(5, 2)},
     )
     module, x = check(case), torch.randn(2, 32)
-    again = session(torch.onnx.export(module, (x,), verbose=False).model_proto)
+    exported = torch.onnx.export(module, (x,), optimize=optimize, verbose=False)
+    again = session(exported.model_proto)
     torch.testing.assert_close(
         torch.tensor(again.run(None, {"x": x.numpy()})[0]), module(x)
     )

@@ -37,9 +37,9 @@ class Int4Linear(nn.Module):
 
     def dequantize(self, rows: Tensor | slice = slice(None)) -> Tensor:
         packed, scale = self.packed[rows], self.scale[rows]
-        halves = [packed & 15, (packed & 240) >> 4]  # the second mask lets it export
-        if torch.compiler.is_compiling():  # it joins floats faster than bytes
-            halves = [half.float() for half in halves]
+        halves = [packed & 15, packed >> 4]
+        if torch.compiler.is_compiling():  # there bytes are slow, and export as signed
+            halves = [(packed.int() >> low & 15).float() for low in (0, 4)]
         codes = torch.cat(halves, -1).to(scale.dtype).sub_(8)
         return codes.unflatten(-1, (scale.shape[-2], -1)).mul_(scale).flatten(-2)
 

@@ -41,11 +41,11 @@ class PackedMatrix(nn.Module):
     def codes(self, rows: Tensor | slice) -> Tensor:
         """The integers of these rows, in blocks."""
         codes, mask = self.packed[rows], 2**self.bits - 1
-        if self.bits < 8:  # masks come first, as torch.onnx makes shifted bytes signed
-            lows = range(self.bits, 8, self.bits)
-            planes = [codes & mask, *((codes & mask << low) >> low for low in lows)]
-            if torch.compiler.is_compiling():  # it joins floats faster than bytes
-                planes = [plane.float() for plane in planes]
+        lows = range(0, 8, self.bits)
+        if torch.compiler.is_compiling():  # there bytes are slow, and export as signed
+            codes = torch.cat([(codes.int() >> low & mask).float() for low in lows], -1)
+        elif self.bits < 8:
+            planes = [(codes >> low if low else codes) & mask for low in lows]
             codes = torch.cat(planes, -1)
         blocks = (self.scale.shape[1], self.block_size)
         return codes[..., : blocks[0] * blocks[1]].unflatten(-1, blocks)
