@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 import torch
+import torch._inductor.config
 from onnx import helper, numpy_helper
 
 import onnx_import
@@ -87,11 +88,14 @@ def several_ensembles(sizes):
     return model
 
 
-def test_many_ensembles_compile_and_keep_their_own_tables():
+@pytest.mark.parametrize("freezing", [False, True])
+def test_many_ensembles_compile_and_keep_their_own_tables(freezing):
     module = assert_matches(several_ensembles([1, *range(1, 10)]), [{"x": ROWS32}])
     compiled = torch.compile(module, backend="aot_eager", fullgraph=True)
     x = torch.from_numpy(ROWS32)
-    torch.testing.assert_close(tuple(compiled(x)), tuple(module(x)), rtol=0, atol=0)
+    with torch._inductor.config.patch(freezing=freezing), torch.no_grad():
+        results = tuple(compiled(x))
+    torch.testing.assert_close(results, tuple(module(x)), rtol=0, atol=0)
 
 
 def test_an_export_holds_no_compile_region():

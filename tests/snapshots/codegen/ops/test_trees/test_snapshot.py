@@ -16,6 +16,23 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
+def descend(
+    nodes: Tensor, columns: Tensor, feature: Tensor, threshold: Tensor, branches: Tensor
+) -> Tensor:
+    """One level down from `nodes`, which has a row for each tree."""
+    node, rows = nodes.flatten(), torch.arange(nodes.shape[1], device=nodes.device)
+    place = feature.index_select(0, node).view_as(nodes).mul_(nodes.shape[1]).add_(rows)
+    value = columns.index_select(0, place.flatten())
+    way = (value <= threshold.index_select(0, node)).int()
+    if branches.shape[1] == 3:  # the last is for NaN
+        way = way.masked_fill(value.isnan(), 2)
+    index = way.add(node, alpha=branches.shape[1])
+    return branches.flatten().index_select(0, index).view_as(nodes)
+
+
+DESCEND_UNFUSED = torch.compiler.nested_compile_region(descend, max_reuse_entries=4096)
+
+
 class TreeEnsemble(nn.Module):
     """Decision trees that take all rows through all trees at once, a level at a time.
 
@@ -36,39 +53,21 @@ class TreeEnsemble(nn.Module):
         dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__()
-        self.depth, self.aggregate, self.routes_nan = depth, aggregate, routes_nan
+        self.depth, self.aggregate = depth, aggregate
         self.roots = nn.Buffer(torch.zeros(trees, dtype=torch.int32))
         self.feature = nn.Buffer(torch.zeros(nodes, dtype=torch.int64))
         self.threshold = nn.Buffer(torch.zeros(nodes, dtype=dtype))
         self.branches = nn.Buffer(torch.zeros(nodes, 2 + routes_nan, dtype=torch.int32))
         self.values = nn.Parameter(torch.zeros(leaves, targets, dtype=dtype))
 
-    def descend(self, node: Tensor, columns: Tensor, rows: Tensor) -> Tensor:
-        feature = self.feature.index_select(0, node).view(self.roots.shape[0], -1)
-        place = feature.mul_(rows.shape[0]).add_(rows).flatten()
-        value = columns.index_select(0, place)
-        way = (value <= self.threshold.index_select(0, node)).int()
-        if self.routes_nan:
-            way = way.masked_fill(value.isnan(), 2)
-        index = way.add(node, alpha=self.branches.shape[1])
-        return self.branches.flatten().index_select(0, index)
-
-    # Left to itself, torch.compile fuses all levels into one slow chain of lookups.
-    # Each ensemble of a model takes an entry, and the default allows only eight.
-    descend_unfused = torch.compiler.nested_compile_region(
-        descend, max_reuse_entries=4096
-    )
-
     def find_leaves(self, x: Tensor) -> Tensor:
         # Tree by tree, which keeps one tree at a time in the CPU's cache.
-        shape, columns = (self.roots.shape[0], x.shape[0]), x.T.flatten()
-        node = self.roots[:, None].expand(shape).flatten()
-        rows = torch.arange(x.shape[0], device=x.device)
-        is_exported = torch.compiler.is_exporting()  # an export would keep the region
-        descend = self.descend if is_exported else self.descend_unfused
+        node, columns = self.roots[:, None].repeat(1, x.shape[0]), x.T.flatten()
+        # Left to itself, torch.compile fuses all levels into one slow chain of lookups.
+        step = descend if torch.compiler.is_exporting() else DESCEND_UNFUSED
         for _ in range(self.depth):
-            node = descend(node, columns, rows)
-        return node.view(shape).T.contiguous()
+            node = step(node, columns, self.feature, self.threshold, self.branches)
+        return node.T.contiguous()
 
     def forward(self, x: Tensor) -> Tensor:
         leaves = self.find_leaves(x)
