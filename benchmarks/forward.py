@@ -141,7 +141,7 @@ def main() -> None:
     print_header("Model", "onnxruntime, ms", *loaders)
     ratios = {}
     for model in arguments.models:
-        times = fastest(calls_of(arguments.zoo / model, loaders), rounds=11)
+        times = fastest(calls_of(arguments.zoo / model, loaders), rounds=8, repeats=2)
         unit = times.pop("onnxruntime")
         ratios[model] = found = {name: time / unit for name, time in times.items()}
         cells = (f"{found[name]:.2f}" if name in found else "-" for name in loaders)

@@ -12,15 +12,21 @@ from typing import NamedTuple
 Call = Callable[[], object]
 
 
-def fastest(calls: Mapping[str, Call], rounds: int) -> dict[str, float]:
-    """The best seconds of each call after a warm-up, in turns so that drift hits all."""
+def fastest(
+    calls: Mapping[str, Call], rounds: int, repeats: int = 1
+) -> dict[str, float]:
+    """The best seconds of each call after a warm-up, in turns so that drift hits all.
+
+    A call that is repeated within its turn finds the heap and caches as it left them.
+    """
     best = dict.fromkeys(calls, float("inf"))
     for turn in range(rounds + 1):
         for name, call in calls.items():
-            start = time.perf_counter()
-            call()
-            if turn:
-                best[name] = min(best[name], time.perf_counter() - start)
+            for _ in range(repeats):
+                start = time.perf_counter()
+                call()
+                if turn:
+                    best[name] = min(best[name], time.perf_counter() - start)
     return best
 
 
