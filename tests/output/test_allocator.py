@@ -41,5 +41,11 @@ def test_later_calls_fault_in_no_pages(tmp_path):
     assert sorted(map(int, faults))[10] < 100  # one result takes 512 pages
 
 
+def test_the_block_comes_before_loading_leaves_a_hole_in_the_heap():
+    """A block from such a hole would teach glibc nothing."""
+    source = source_of(branches(512))
+    assert source.index("UntypedStorage") < source.index("cls()")
+
+
 def test_a_tiny_model_is_spared_the_line():
     assert "UntypedStorage" not in source_of(branches(8))

@@ -27,6 +27,7 @@ _ALWAYS_USED = ("torch", "nn", "Path", "safe_open")
 _RANDOM_LAYER = re.compile(r"\bnn\.(Linear|Conv|Embedding|LSTM|GRU|RNN|Multihead|init)")
 # glibc returns free memory to the system once there is twice as much as the largest block
 # that it has freed, up to 32 MB. Each call then faults in the pages of its tensors anew.
+# The block must come first, since loading leaves holes in the heap that would serve it.
 MIN_WEIGHTS_TO_KEEP_MEMORY = 2**16
 
 
