@@ -47,7 +47,7 @@ def main() -> None:
             "generated": lambda inputs=inputs: model(*inputs),
         }
         unit, time = fastest(calls, rounds=15).values()
-        print_row(classes, f"{candidates:,}", f"{unit * 1e3:.2g}", f"{time / unit:.1f}")
+        print_row(classes, f"{candidates:,}", f"{unit * 1e3:.3g}", f"{time / unit:.1f}")
 
 
 if __name__ == "__main__":
