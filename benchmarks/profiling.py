@@ -51,10 +51,8 @@ def main() -> None:
         if (folder / "genai_config.json").exists():
             calls, rounds = decoding.calls_of(folder), 3
         else:
-            calls, rounds = (
-                forward.calls_of(folder, {"generated": onnx_import.load}),
-                15,
-            )
+            calls = forward.calls_of(folder, {"generated": onnx_import.load})
+            rounds = 15
         timings, profiles = [], []
         for _ in range(rounds):
             timings.append(fastest(calls, rounds=1))

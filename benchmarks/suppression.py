@@ -33,10 +33,8 @@ def detections(classes: int, candidates: int) -> dict[str, np.ndarray]:
 def main() -> None:
     torch.set_num_threads(1)
     proto = onnx.parser.parse_model(MODEL)
-    model, session = (
-        onnx_import.load(proto),
-        one_thread_session(proto.SerializeToString()),
-    )
+    model = onnx_import.load(proto)
+    session = one_thread_session(proto.SerializeToString())
     print_header("Classes", "Scores over the threshold", "onnxruntime, ms", "generated")
     for classes, candidates in [(1, 1000), (80, 500), (80, 20_000), (80, 80 * BOXES)]:
         feed = detections(classes, candidates)

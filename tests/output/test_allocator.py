@@ -1,13 +1,11 @@
 """A loaded model reuses the memory of its activations from one call to the next."""
 
 import platform
-import subprocess
-import sys
 
 import pytest
 
 import onnx_import
-from tests.harness import Case, source_of
+from tests.harness import Case, run_python, source_of
 
 COUNT_FAULTS = """
 import resource, torch
@@ -36,8 +34,7 @@ def branches(width):
 )
 def test_later_calls_fault_in_no_pages(tmp_path):
     onnx_import.generate(branches(512), tmp_path)
-    command = [sys.executable, "-c", COUNT_FAULTS]
-    faults = subprocess.check_output(command, cwd=tmp_path).split()
+    faults = run_python(COUNT_FAULTS, PYTHONPATH=str(tmp_path)).split()
     assert sorted(map(int, faults))[10] < 100  # one result takes 512 pages
 
 

@@ -23,6 +23,7 @@ def descend(
 
 
 # Each ensemble of a model takes an entry, and the default allows only eight.
+# Exports call `descend` itself, since they would keep the region.
 DESCEND_UNFUSED = torch.compiler.nested_compile_region(descend, max_reuse_entries=4096)
 
 

@@ -79,6 +79,14 @@ def deep(name, ending, activation="Relu(c)"):
     return formula(name, body, "float[N,2,3,3] c0", weights={"w": swap})
 
 
+def assert_fusion_keeps_the_gradient(case):
+    x, gradients = torch.linspace(-8, 8, 18).view(1, 2, 3, 3).requires_grad_(), []
+    for fuse in (True, False):
+        y = onnx_import.load(case.proto(), fuse=fuse)(x)
+        gradients += torch.autograd.grad(y.sum(), x)
+    torch.testing.assert_close(*gradients)
+
+
 @leaves(
     (deep("one_reader", "y = Neg(r)"), "ActivationInPlace"),
     (deep("second_reader", "y = Sub(r, c)"), ""),
@@ -104,11 +112,7 @@ def test_other_activations_in_place_keep_their_gradients(activation, is_in_place
     case = deep("", f"y = Neg({'gated' if 'gated' in activation else 'r'})", activation)
     check(case)
     assert ("inplace=True" in source_of(case.proto())) is is_in_place
-    x, gradients = torch.linspace(-8, 8, 18).view(1, 2, 3, 3).requires_grad_(), []
-    for fuse in (True, False):
-        y = onnx_import.load(case.proto(), fuse=fuse)(x)
-        gradients += torch.autograd.grad(y.sum(), x)
-    torch.testing.assert_close(*gradients)
+    assert_fusion_keeps_the_gradient(case)
 
 
 @pytest.mark.parametrize(
@@ -132,11 +136,7 @@ def test_a_residual_is_added_in_place_only_to_a_spare_result(ending, in_place):
     check(case)
     nodes = simplified(case.proto()).nodes
     assert sum(isinstance(node, AddInPlace) for node in nodes) == in_place
-    x, gradients = torch.linspace(-8, 8, 18).view(1, 2, 3, 3).requires_grad_(), []
-    for fuse in (True, False):
-        y = onnx_import.load(case.proto(), fuse=fuse)(x)
-        gradients += torch.autograd.grad(y.sum(), x)
-    torch.testing.assert_close(*gradients)
+    assert_fusion_keeps_the_gradient(case)
 
 
 def test_a_shallow_network_rectifies_large_images_in_place():
