@@ -1,4 +1,4 @@
-"""On AMD's CPUs, a large decoder multiplies single rows by a batch of its weight's parts."""
+"""With MKL, a large decoder multiplies single rows by a batch of its weight's parts."""
 
 import pytest
 import torch
@@ -16,9 +16,8 @@ LLAMA = DECODERS / "optimum_llama.onnx"
 
 
 @pytest.fixture(autouse=True)
-def on_amd(monkeypatch):
-    monkeypatch.setattr(linear, "IS_AMD", True)
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"sse4a": True})
+def with_mkl(monkeypatch):
+    monkeypatch.setattr(linear, "HAS_MKL", True)
 
 
 @pytest.fixture
@@ -33,7 +32,7 @@ def is_batched(call, *arguments):
 
 
 @pytest.mark.parametrize("bias", [True, False])
-@pytest.mark.parametrize("outputs", [1, 7, 15, 80])
+@pytest.mark.parametrize("outputs", [1, 4, 6, 7, 80])
 @pytest.mark.parametrize("rows", [(), (1,), (1, 1), (0,), (2, 1)], ids=str)
 def test_results_and_gradients_are_those_of_nn_linear(rows, outputs, bias):
     layer = FastLinear(12, outputs, bias)
@@ -45,12 +44,12 @@ def test_results_and_gradients_are_those_of_nn_linear(rows, outputs, bias):
     torch.testing.assert_close(*gradients)
 
 
-def test_only_one_row_of_float32_on_amd_is_batched(monkeypatch):
+def test_only_one_row_of_float32_with_mkl_is_batched(monkeypatch):
     layer, x = FastLinear(12, 8), torch.randn(1, 1, 12)
     assert is_batched(layer, x)
     assert not is_batched(layer, x.expand(1, 2, 12))
     assert not is_batched(layer.double(), x.double())
-    monkeypatch.setattr(linear, "IS_AMD", False)
+    monkeypatch.setattr(linear, "HAS_MKL", False)
     assert not is_batched(layer.float(), x)
 
 

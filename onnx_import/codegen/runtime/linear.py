@@ -6,17 +6,18 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-IS_AMD = getattr(torch.cpu, "get_capabilities", dict)().get("sse4a")  # type: ignore[call-overload]
+HAS_MKL = torch.backends.mkl.is_available()
 
 
 def fast_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """F.linear. On AMD, MKL multiplies one row twice as fast by a batch of parts."""
-    suits = IS_AMD and x.is_cpu and type(weight) is nn.Parameter
+    """F.linear. For one row, memory serves the weight faster as four distant streams."""
+    suits = HAS_MKL and x.is_cpu and type(weight) is nn.Parameter
     suits = suits and not (torch.compiler.is_exporting() or torch.jit.is_tracing())
     if not suits or x.dtype != torch.float32 or x.numel() != x.shape[-1]:
         return F.linear(x, weight, bias)
-    parts = weight.unflatten(0, (math.gcd(len(weight), 40), -1))
-    y = parts.bmm(x.reshape(1, -1).T.expand(len(parts), -1, -1)).view(*x.shape[:-1], -1)
+    fours = weight.unflatten(0, (math.gcd(len(weight), 4), -1)).permute(1, 2, 0)
+    y = x.reshape(1, -1).expand(len(fours), 1, -1).bmm(fours)
+    y = y.permute(2, 1, 0).reshape(*x.shape[:-1], -1)
     return y if bias is None else y + bias.type_as(y)
 
 
