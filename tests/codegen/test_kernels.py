@@ -32,6 +32,11 @@ LAYERS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def convolutions_of_any_size(monkeypatch):
+    monkeypatch.setattr(int8_conv_kernel, "MIN_PRODUCTS", 0)
+
+
 def make(kind, seed=0):
     layer, generator = LAYERS[kind](), torch.Generator().manual_seed(seed)
     ranges = {"weight": (-60, 61), "packed": (0, 256), "zero_point": (0, 16)}
@@ -210,7 +215,51 @@ def test_the_packed_copy_is_no_part_of_the_layer(kind):
 @pytest.mark.skipif(torch.backends.cpu.get_cpu_capability()[:3] != "AVX", reason="x86")
 def test_weights_of_seven_bits_reach_onednn():
     layer = make("dynamic")
-    assert int8_kernel.pack_int8(layer.weight, layer.weight_zero_point).is_mkldnn
+    [(_, packed)] = int8_kernel.pack_int8(layer.weight, layer.weight_zero_point)
+    assert packed.is_mkldnn
+
+
+def test_only_rows_with_large_weights_get_further_parts():
+    weight = torch.tensor([[1, -64], [65, 0], [127, -128]], dtype=torch.int8)
+    zero_point = torch.tensor([0, 0, 10], dtype=torch.int8)
+    parts = int8_kernel.safe_parts(weight, zero_point, 64)
+    assert [(rows.tolist(), part.tolist()) for rows, part in parts] == [
+        ([0, 1, 2], [[1, -64], [64, 0], [64, -64]]),
+        ([1, 2], [[1, 0], [53, -64]]),
+        ([2], [[0, -10]]),
+    ]
+
+
+@pytest.mark.parametrize("rows", [slice(1, None, 3), slice(None)], ids=str)
+@pytest.mark.parametrize("kind", ["dynamic", "static", "conv", "grouped"])
+def test_weights_in_several_parts(kind, rows):
+    if kind in LAYERS:
+        x = input_for(layer := make(kind), 2, 3)
+    else:
+        groups = 2 if kind == "grouped" else 1
+        layer = filled(FastWeightOnlyConv(8, 6, (3, 3), padding=1, groups=groups))
+        x = (image(2, 8, 6, 6).float() - 9) * 0.0013
+    layer.weight[rows, :2], layer.weight_zero_point[rows] = 127, -128
+    if kind == "static":
+        layer.output_scale.fill_(4)
+    with torch.no_grad():
+        result = layer(x)
+    # Each part's sum is rounded to float32 by itself.
+    torch.testing.assert_close(result, layer(x), rtol=1e-5, atol=1e-4)
+
+
+@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability()[:3] != "AVX", reason="x86")
+def test_cheap_convolutions_stay_in_floats(monkeypatch):
+    def is_packed(shape, stride=1, groups=1):
+        window = [stride] * 2, [0, 0], [1, 1], groups
+        weight = torch.ones(shape, dtype=torch.int8)
+        return int8_conv_kernel.pack_int8_conv(window, weight, 0 * weight[:, 0, 0, 0])
+
+    monkeypatch.undo()
+    assert is_packed((64, 8, 3, 3))
+    assert not is_packed((64, 8, 3, 3), stride=2)
+    assert not is_packed((64, 8, 1, 1))
+    assert not is_packed((64, 1, 3, 3), groups=64)
 
 
 def test_weights_are_packed_once():

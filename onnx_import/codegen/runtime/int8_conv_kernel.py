@@ -11,8 +11,12 @@ from onnx_import.codegen.runtime.int8_kernel import (
     as_codes,
     call_onednn,
     largest_safe_weight,
+    safe_parts,
+    sum_parts,
 )
 from onnx_import.codegen.runtime.kernels import cpu_operator, packed_copy
+
+MIN_PRODUCTS = 400  # of each input element, to pay for finding its integer
 
 
 def steps_of_grid(x: Tensor) -> tuple[Tensor, Tensor] | None:
@@ -32,13 +36,16 @@ def try_conv(codes: Tensor, weight: Tensor) -> Tensor:
     return call_onednn(onednn.qconv_pointwise, image, 0, packed, ones, None, *window)
 
 
-def pack_int8_conv(window: Any, weight: Tensor, zero_point: Tensor) -> Tensor | None:
-    """None where the kernel is missing, or could saturate."""
-    steps = weight.short().sub_(zero_point.view(-1, 1, 1, 1)).contiguous()
-    if steps.any() and steps.abs().max() <= largest_safe_weight(try_conv):
-        ones = torch.ones_like(zero_point, dtype=torch.float32)
-        return torch.ops.onednn.qconv_prepack(steps.char(), ones, 1.0, 0, *window)
-    return None
+def pack_int8_conv(window: Any, weight: Tensor, zero_point: Tensor) -> list:
+    """Nothing where floats are faster, or where a part could have uneven groups."""
+    parts = safe_parts(weight, zero_point, largest_safe_weight(try_conv))
+    (down, across), *_, groups = window
+    products = weight[:, :1].numel() / (down * across * groups)
+    repeats = sum(len(rows) / len(weight) for rows, _ in parts)
+    if products < MIN_PRODUCTS * repeats or (parts[1:] and groups > 1):
+        return []
+    pack, ones = torch.ops.onednn.qconv_prepack, torch.ones_like(zero_point).float()
+    return [(rows, pack(p, ones[rows], 1.0, 0, *window)) for rows, p in parts]
 
 
 def float_conv(
@@ -63,12 +70,10 @@ def int8_conv(
 ) -> Tensor:
     """In integers where `x` lies on a grid, and else in floats."""
     window = stride, padding, dilation, groups
-    packed = packed_copy(functools.partial(pack_int8_conv, window), weight, zero_point)
-    if packed is not None and x.numel() and (grid := steps_of_grid(x)):
+    parts = packed_copy(functools.partial(pack_int8_conv, window), weight, zero_point)
+    if parts and x.numel() and (grid := steps_of_grid(x)):
         kernel, (steps, size) = torch.ops.onednn.qconv_pointwise, grid
-        return call_onednn(
-            kernel, *as_codes(steps), packed, scale * size, bias, *window
-        )
+        return sum_parts(kernel, *as_codes(steps), parts, scale * size, bias, *window)
     return float_conv(x, weight, zero_point, scale, bias, *window)
 
 

@@ -23,6 +23,21 @@ def call_onednn(
     return kernel.default(codes, 1.0, offset, packed, scale, ZERO, *rest, *output)
 
 
+def sum_parts(
+    kernel: Any, codes: Tensor, offset: int, parts: list, scale: Tensor, *rest: Any
+) -> Tensor:
+    """`call_onednn` for a weight that was packed in parts."""
+    y = call_onednn(kernel, codes, offset, parts[0][1], scale, *rest)
+    for rows, packed in parts[1:]:
+        more = call_onednn(kernel, codes, offset, packed, scale[rows], None, *rest[1:])
+        if more.shape == y.shape:
+            y += more
+        else:
+            dim = 1 if rest[1:] else -1
+            y.movedim(dim, -1).index_add_(-1, rows, more.movedim(dim, -1))
+    return y
+
+
 def as_codes(steps: Tensor) -> tuple[Tensor, int]:
     """Whole numbers that span at most 255, as bytes and their offset."""
     codes = steps.short()
@@ -48,12 +63,20 @@ def try_linear(codes: Tensor, weight: Tensor) -> Tensor:
     return call_onednn(onednn.qlinear_pointwise, codes, 0, packed, ones, None)
 
 
-def pack_int8(weight: Tensor, zero_point: Tensor) -> Tensor | None:
-    """None where the kernel is missing, or could saturate."""
-    steps = weight.short().sub_(zero_point[:, None]).contiguous()
-    if steps.any() and steps.abs().max() <= largest_safe_weight(try_linear):
-        return torch.ops.onednn.qlinear_prepack(steps.char(), None)
-    return None
+def safe_parts(weight: Tensor, zero_point: Tensor, limit: int) -> list:
+    """Summands within `limit`, and their rows. Few rows have weights for a second."""
+    rest = weight.short().sub_(zero_point.view(-1, *[1] * (weight.ndim - 1)))
+    rows, parts = torch.arange(len(rest), device="cpu"), []
+    while limit and rest.any():
+        parts.append((rows, part := rest.clamp(-limit, limit).char().contiguous()))
+        is_left = rest.sub_(part).flatten(1).any(1)
+        rows, rest = rows[is_left], rest[is_left]
+    return parts
+
+
+def pack_int8(weight: Tensor, zero_point: Tensor) -> list:
+    parts = safe_parts(weight, zero_point, largest_safe_weight(try_linear))
+    return [(rows, torch.ops.onednn.qlinear_prepack(p, None)) for rows, p in parts]
 
 
 def empty_product(x: Tensor, weight: Tensor, *_: Any) -> Tensor:
@@ -63,11 +86,11 @@ def empty_product(x: Tensor, weight: Tensor, *_: Any) -> Tensor:
 @functools.partial(cpu_operator, empty_product)
 def int8_linear(steps: Tensor, weight: Tensor, zero_point: Tensor) -> Tensor:
     """`steps` are bytes less their zero point, as floats."""
-    packed = packed_copy(pack_int8, weight, zero_point)
-    if packed is None or not steps.numel():
+    parts = packed_copy(pack_int8, weight, zero_point)
+    if not (parts and steps.numel()):
         return F.linear(steps, weight.float().sub_(zero_point[:, None]))
     kernel, ones = torch.ops.onednn.qlinear_pointwise, steps.new_ones(len(weight))
-    return call_onednn(kernel, *as_codes(steps), packed, ones, None)
+    return sum_parts(kernel, *as_codes(steps), parts, ones, None)
 
 
 def dynamic_linear(
@@ -83,8 +106,8 @@ def dynamic_int8_linear(
     x: Tensor, weight: Tensor, zero_point: Tensor, scale: Tensor, bias: Tensor | None
 ) -> Tensor:
     """`dynamic_linear` on the kernel. C floats round as 0-d tensors do, but faster."""
-    packed = packed_copy(pack_int8, weight, zero_point)
-    if packed is not None and x.numel():
+    parts = packed_copy(pack_int8, weight, zero_point)
+    if parts and x.numel():
         low, high = min(x.amin().item(), 0), max(x.amax().item(), 0)
         step = c_float(c_float(high - low).value / 255).value
         if torch.finfo(x.dtype).tiny <= step < torch.inf:
@@ -95,5 +118,5 @@ def dynamic_int8_linear(
             # This sum rounds, and leaves the whole number in the float's lowest byte.
             codes = steps.add_(1.5 * 2**23).view(torch.int32).byte().add_(offset)
             kernel = torch.ops.onednn.qlinear_pointwise
-            return call_onednn(kernel, codes, offset, packed, step * scale, bias)
+            return sum_parts(kernel, codes, offset, parts, step * scale, bias)
     return dynamic_linear(x, weight, zero_point, scale, bias)

@@ -113,7 +113,7 @@ class FakeQuantize(Quantizer):
         steps = (x.float() / self.scale).clamp_min_(low - zero_point)
         steps = steps.clamp_max_(high - zero_point)
         steps = round_through(steps).add_(0.0)  # integers have no -0.0
-        return (steps * self.scale).to(x.dtype)
+        return steps.mul_(self.scale).to(x.dtype)
 
 
 class QuantizedWeight(nn.Module):

@@ -41,17 +41,6 @@ class Int8Linear(Int8Layer):
         self.bias = nn.Parameter(torch.zeros(out_features)) if bias else None
 
 
-ZERO = torch.zeros(1, dtype=torch.int64, device="cpu")  # the weights' zero point
-
-
-def call_onednn(
-    kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
-) -> Tensor:
-    """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
-    output = 1.0, 0, torch.float32, "none", (), ""
-    return kernel.default(codes, 1.0, offset, packed, scale, ZERO, *rest, *output)
-
-
 def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -> Any:
     """Have torch.compile call `function`, and trace only `like` for the result's shape."""
     name = f"{function.__name__}_{id(function)}"  # another file may define it too
@@ -106,18 +95,37 @@ def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
     return 127 if (sums == 64 * 127 * 255).all() else 64
 
 
+def safe_parts(weight: Tensor, zero_point: Tensor, limit: int) -> list:
+    """Summands within `limit`, and their rows. Few rows have weights for a second."""
+    rest = weight.short().sub_(zero_point.view(-1, *[1] * (weight.ndim - 1)))
+    rows, parts = torch.arange(len(rest), device="cpu"), []
+    while limit and rest.any():
+        parts.append((rows, part := rest.clamp(-limit, limit).char().contiguous()))
+        is_left = rest.sub_(part).flatten(1).any(1)
+        rows, rest = rows[is_left], rest[is_left]
+    return parts
+
+
+ZERO = torch.zeros(1, dtype=torch.int64, device="cpu")  # the weights' zero point
+
+
+def call_onednn(
+    kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
+) -> Tensor:
+    """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
+    output = 1.0, 0, torch.float32, "none", (), ""
+    return kernel.default(codes, 1.0, offset, packed, scale, ZERO, *rest, *output)
+
+
 def try_linear(codes: Tensor, weight: Tensor) -> Tensor:
     onednn, ones = torch.ops.onednn, codes.new_ones(64, dtype=torch.float32)
     packed = onednn.qlinear_prepack(weight, None)
     return call_onednn(onednn.qlinear_pointwise, codes, 0, packed, ones, None)
 
 
-def pack_int8(weight: Tensor, zero_point: Tensor) -> Tensor | None:
-    """None where the kernel is missing, or could saturate."""
-    steps = weight.short().sub_(zero_point[:, None]).contiguous()
-    if steps.any() and steps.abs().max() <= largest_safe_weight(try_linear):
-        return torch.ops.onednn.qlinear_prepack(steps.char(), None)
-    return None
+def pack_int8(weight: Tensor, zero_point: Tensor) -> list:
+    parts = safe_parts(weight, zero_point, largest_safe_weight(try_linear))
+    return [(rows, torch.ops.onednn.qlinear_prepack(p, None)) for rows, p in parts]
 
 
 COPIES = WeakIdKeyDictionary()
@@ -137,13 +145,28 @@ def packed_copy(pack: Callable[..., Any], *weights: Tensor) -> Any:
     return copy[1]
 
 
+def sum_parts(
+    kernel: Any, codes: Tensor, offset: int, parts: list, scale: Tensor, *rest: Any
+) -> Tensor:
+    """`call_onednn` for a weight that was packed in parts."""
+    y = call_onednn(kernel, codes, offset, parts[0][1], scale, *rest)
+    for rows, packed in parts[1:]:
+        more = call_onednn(kernel, codes, offset, packed, scale[rows], None, *rest[1:])
+        if more.shape == y.shape:
+            y += more
+        else:
+            dim = 1 if rest[1:] else -1
+            y.movedim(dim, -1).index_add_(-1, rows, more.movedim(dim, -1))
+    return y
+
+
 @functools.partial(cpu_operator, empty_product)
 def dynamic_int8_linear(
     x: Tensor, weight: Tensor, zero_point: Tensor, scale: Tensor, bias: Tensor | None
 ) -> Tensor:
     """`dynamic_linear` on the kernel. C floats round as 0-d tensors do, but faster."""
-    packed = packed_copy(pack_int8, weight, zero_point)
-    if packed is not None and x.numel():
+    parts = packed_copy(pack_int8, weight, zero_point)
+    if parts and x.numel():
         low, high = min(x.amin().item(), 0), max(x.amax().item(), 0)
         step = c_float(c_float(high - low).value / 255).value
         if torch.finfo(x.dtype).tiny <= step < torch.inf:
@@ -154,7 +177,7 @@ def dynamic_int8_linear(
             # This sum rounds, and leaves the whole number in the float's lowest byte.
             codes = steps.add_(1.5 * 2**23).view(torch.int32).byte().add_(offset)
             kernel = torch.ops.onednn.qlinear_pointwise
-            return call_onednn(kernel, codes, offset, packed, step * scale, bias)
+            return sum_parts(kernel, codes, offset, parts, step * scale, bias)
     return dynamic_linear(x, weight, zero_point, scale, bias)
 
 

@@ -115,17 +115,6 @@ def as_codes(steps: Tensor) -> tuple[Tensor, int]:
     return codes.add_(offset).byte(), offset
 
 
-ZERO = torch.zeros(1, dtype=torch.int64, device="cpu")  # the weights' zero point
-
-
-def call_onednn(
-    kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
-) -> Tensor:
-    """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
-    output = 1.0, 0, torch.float32, "none", (), ""
-    return kernel.default(codes, 1.0, offset, packed, scale, ZERO, *rest, *output)
-
-
 def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -> Any:
     """Have torch.compile call `function`, and trace only `like` for the result's shape."""
     name = f"{function.__name__}_{id(function)}"  # another file may define it too
@@ -144,6 +133,9 @@ def float_conv(
     return y.contiguous(memory_format=torch.channels_last)
 
 
+MIN_PRODUCTS = 400  # of each input element, to pay for finding its integer
+
+
 @functools.cache
 def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
     """0 without the kernel. Without VNNI, its sums of two products have 16 bits."""
@@ -156,6 +148,28 @@ def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
     return 127 if (sums == 64 * 127 * 255).all() else 64
 
 
+def safe_parts(weight: Tensor, zero_point: Tensor, limit: int) -> list:
+    """Summands within `limit`, and their rows. Few rows have weights for a second."""
+    rest = weight.short().sub_(zero_point.view(-1, *[1] * (weight.ndim - 1)))
+    rows, parts = torch.arange(len(rest), device="cpu"), []
+    while limit and rest.any():
+        parts.append((rows, part := rest.clamp(-limit, limit).char().contiguous()))
+        is_left = rest.sub_(part).flatten(1).any(1)
+        rows, rest = rows[is_left], rest[is_left]
+    return parts
+
+
+ZERO = torch.zeros(1, dtype=torch.int64, device="cpu")  # the weights' zero point
+
+
+def call_onednn(
+    kernel: Any, codes: Tensor, offset: int, packed: Tensor, scale: Tensor, *rest: Any
+) -> Tensor:
+    """The input is `codes - offset`. `rest` is the bias, then a convolution's window."""
+    output = 1.0, 0, torch.float32, "none", (), ""
+    return kernel.default(codes, 1.0, offset, packed, scale, ZERO, *rest, *output)
+
+
 def try_conv(codes: Tensor, weight: Tensor) -> Tensor:
     onednn, ones = torch.ops.onednn, codes.new_ones(64, dtype=torch.float32)
     window = [1, 1], [0, 0], [1, 1], 1
@@ -164,13 +178,16 @@ def try_conv(codes: Tensor, weight: Tensor) -> Tensor:
     return call_onednn(onednn.qconv_pointwise, image, 0, packed, ones, None, *window)
 
 
-def pack_int8_conv(window: Any, weight: Tensor, zero_point: Tensor) -> Tensor | None:
-    """None where the kernel is missing, or could saturate."""
-    steps = weight.short().sub_(zero_point.view(-1, 1, 1, 1)).contiguous()
-    if steps.any() and steps.abs().max() <= largest_safe_weight(try_conv):
-        ones = torch.ones_like(zero_point, dtype=torch.float32)
-        return torch.ops.onednn.qconv_prepack(steps.char(), ones, 1.0, 0, *window)
-    return None
+def pack_int8_conv(window: Any, weight: Tensor, zero_point: Tensor) -> list:
+    """Nothing where floats are faster, or where a part could have uneven groups."""
+    parts = safe_parts(weight, zero_point, largest_safe_weight(try_conv))
+    (down, across), *_, groups = window
+    products = weight[:, :1].numel() / (down * across * groups)
+    repeats = sum(len(rows) / len(weight) for rows, _ in parts)
+    if products < MIN_PRODUCTS * repeats or (parts[1:] and groups > 1):
+        return []
+    pack, ones = torch.ops.onednn.qconv_prepack, torch.ones_like(zero_point).float()
+    return [(rows, pack(p, ones[rows], 1.0, 0, *window)) for rows, p in parts]
 
 
 COPIES = WeakIdKeyDictionary()
@@ -199,6 +216,21 @@ def steps_of_grid(x: Tensor) -> tuple[Tensor, Tensor] | None:
     return (steps, size) if is_exact else None
 
 
+def sum_parts(
+    kernel: Any, codes: Tensor, offset: int, parts: list, scale: Tensor, *rest: Any
+) -> Tensor:
+    """`call_onednn` for a weight that was packed in parts."""
+    y = call_onednn(kernel, codes, offset, parts[0][1], scale, *rest)
+    for rows, packed in parts[1:]:
+        more = call_onednn(kernel, codes, offset, packed, scale[rows], None, *rest[1:])
+        if more.shape == y.shape:
+            y += more
+        else:
+            dim = 1 if rest[1:] else -1
+            y.movedim(dim, -1).index_add_(-1, rows, more.movedim(dim, -1))
+    return y
+
+
 @functools.partial(cpu_operator, float_conv)
 def int8_conv(
     x: Tensor,
@@ -213,12 +245,10 @@ def int8_conv(
 ) -> Tensor:
     """In integers where `x` lies on a grid, and else in floats."""
     window = stride, padding, dilation, groups
-    packed = packed_copy(functools.partial(pack_int8_conv, window), weight, zero_point)
-    if packed is not None and x.numel() and (grid := steps_of_grid(x)):
+    parts = packed_copy(functools.partial(pack_int8_conv, window), weight, zero_point)
+    if parts and x.numel() and (grid := steps_of_grid(x)):
         kernel, (steps, size) = torch.ops.onednn.qconv_pointwise, grid
-        return call_onednn(
-            kernel, *as_codes(steps), packed, scale * size, bias, *window
-        )
+        return sum_parts(kernel, *as_codes(steps), parts, scale * size, bias, *window)
     return float_conv(x, weight, zero_point, scale, bias, *window)
 
 
