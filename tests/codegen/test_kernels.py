@@ -368,6 +368,18 @@ def test_the_steps_of_a_quantized_image_are_found():
     assert torch.equal(found, steps) and size == 0.013
 
 
+@pytest.mark.parametrize("stride", [2, (1, 2)], ids=str)
+def test_a_strided_pointwise_convolution_is_right_on_several_threads(stride):
+    layer = filled(FastWeightOnlyConv(40, 2, (1, 1), stride=stride))
+    x, threads = image(2, 40, 10, 10) * 0.01, torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        for _ in range(200):
+            assert_paths_agree(layer, x)
+    finally:
+        torch.set_num_threads(threads)
+
+
 @pytest.mark.parametrize("weight", [64, 65, -127])
 def test_no_convolution_saturates(weight):
     layer, x = FastWeightOnlyConv(8, 4, (3, 3)), torch.full((1, 8, 5, 5), 255.0)
