@@ -374,8 +374,8 @@ def test_a_strided_pointwise_convolution_is_right_on_several_threads(stride):
     x, threads = image(2, 40, 10, 10) * 0.01, torch.get_num_threads()
     torch.set_num_threads(2)
     try:
-        for _ in range(200):
-            assert_paths_agree(layer, x)
+        for shift in range(200):
+            assert_paths_agree(layer, x.roll(shift))
     finally:
         torch.set_num_threads(threads)
 
