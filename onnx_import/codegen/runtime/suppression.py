@@ -19,6 +19,13 @@ def overlaps(a: Tensor, b: Tensor, threshold: float) -> Tensor:
     return shared.div_((a[4] + b[4]).sub_(shared)).gt_(threshold)
 
 
+def free_of(boxes: Tensor, kept: Tensor, order: Tensor, threshold: float) -> Tensor:
+    """`order` without the boxes that overlap a kept one, padded with -1 again."""
+    is_free = overlaps(boxes[:, kept], boxes[:, order], threshold).sum(1) == 0
+    is_free, places = (is_free & (order >= 0)).sort(descending=True, stable=True)
+    return order.gather(1, places).where(is_free, -1)[:, : int(is_free.sum(1).max())]
+
+
 def suppress(boxes: Tensor, order: Tensor, limit: int, threshold: float) -> Tensor:
     """Go along each row of `order`, and keep each box that overlaps no kept one.
 
@@ -27,13 +34,18 @@ def suppress(boxes: Tensor, order: Tensor, limit: int, threshold: float) -> Tens
     groups, length = order.shape
     limit, step = min(limit, length), max(32, 192 // math.isqrt(groups))
     kept, counts = order.new_full((groups, limit + 1), -1), order.new_zeros(groups)
-    for chunk in order.split(step, dim=1):
+    size = step // 2
+    while order.numel():
+        chunk, order = order[:, :size], order[:, size:]
         rows = ((chunk[:, 0] >= 0) & (counts < limit)).nonzero()[:, 0]
         if not len(rows):
             break
         chunk, count = chunk[rows], counts[rows]
-        earlier, candidates = boxes[:, kept[rows, : int(count.max())]], boxes[:, chunk]
-        is_free = (chunk >= 0) & (overlaps(earlier, candidates, threshold).sum(1) == 0)
+        if most := int(count.max()):
+            chunk = free_of(boxes, kept[rows, :most], chunk, threshold)
+        # Those left are compared in pairs, so about `step` should be left of the next.
+        size = min(size * step // max(chunk.shape[1], 1), 4 * step)
+        is_free, candidates = chunk >= 0, boxes[:, chunk]
         beats = overlaps(candidates, candidates, threshold).triu_(1)
         # Each round settles at least one more box, and a few rounds usually settle all.
         alive, before = is_free, torch.zeros_like(is_free)
@@ -67,11 +79,13 @@ def non_max_suppression(
 
     _, classes, size = scores.shape
     scores = scores.detach().flatten(0, 1)
-    if score_threshold is None:
-        passes = torch.ones_like(scores, dtype=torch.bool)
-    else:
-        passes = scores > score_threshold
-    group, box = passes.nonzero().unbind(1)
+    if score_threshold is None or not scores.numel():
+        group, box = torch.ones_like(scores, dtype=torch.bool).nonzero().unbind(1)
+    else:  # most boxes fail in every class, which one fast pass shows
+        likely = (~(scores.amax(0) <= score_threshold)).nonzero()[:, 0]
+        passes = scores.gather(1, likely.expand(len(scores), -1)) > score_threshold
+        group, place = passes.nonzero().unbind(1)
+        box = likely[place]
     if not len(box) or max_per_class <= 0:
         return box.new_empty(0, 3)
 

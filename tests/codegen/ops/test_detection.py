@@ -70,6 +70,20 @@ def test_non_max_suppression(case):
     check(case)
 
 
+def test_a_nan_score_does_not_hide_its_box_from_other_classes():
+    scores = np.random.default_rng(2).random((2, 3, 300))
+    scores[0, 1, ::2] = np.nan
+    check(
+        nms("", ", most, iou, least", scores=scores, **LIMITS, least=np.float32([0.5]))
+    )
+
+
+def test_one_box_rules_out_all_others():
+    case = nms("", ", most, iou", count=900, **LIMITS)
+    case.inputs[0]["boxes"][:] = [0, 0, 1, 1]
+    check(case)
+
+
 @pytest.mark.parametrize("most", [1, 40, 250])
 def test_classes_run_out_or_fill_up_at_different_times(most):
     scores = np.random.default_rng(2).random((2, 3, 900)) ** [[1], [9], [2000]]
