@@ -68,7 +68,7 @@ def _apply_cuts(x: Expr, rank: int | None, cuts: list[Cut], ctx: Context) -> Exp
 def _slice_by_tensors(x: Expr, node: Slice, ctx: Context) -> Expr:
     axes = node.fixed_axes()
     steps = node.fixed_steps(len(axes or ()))
-    if axes and steps and min(steps) > 0 and node.x.rank is not None:
+    if axes and steps and min(steps) > 0 and (node.x.rank or min(axes) >= 0):
         starts, ends = ctx.int_list(node.starts), ctx.int_list(node.ends)
         if starts and ends:
             items = {

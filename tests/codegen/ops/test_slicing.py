@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.harness import Case, check, each
+from tests.harness import Case, check, each, source_of
 
 END = 2**63 - 1
 
@@ -115,3 +115,15 @@ def test_split_gives_every_part_even_if_the_last_is_empty(outputs, lengths):
     split = f"{outputs} = Split<num_outputs={len(outputs.split(','))}>(x)"
     text = f"(float[N,2] x) => ({outputs}) {{ {split} }}"
     check(Case("", text, sizes=[{"N": n} for n in lengths]))
+
+
+@pytest.mark.parametrize(("axis", "is_plain"), [(1, True), (-1, False)])
+def test_a_computed_slice_of_unknown_rank(axis, is_plain):
+    text = """(float[2,5] x, int64[R] shape, int64[1] end) => (y) {
+        any = Reshape(x, shape)
+        y = Slice(any, one, end, axis)
+    }"""
+    inputs = [{"shape": [1, 5, 2], "end": [end]} for end in (-1, 3, END, -END)]
+    case = Case("", text, weights={"one": [1], "axis": [axis]}, inputs=inputs)
+    check(case)
+    assert ("[:, 1 : end.item()]" in source_of(case.proto())) == is_plain
