@@ -13,6 +13,7 @@ from onnx_import.ir.passes.cleanup import (
     weights,
 )
 from onnx_import.ir.passes.cleanup.dead_code import remove_dead_code
+from onnx_import.ir.passes.cleanup.invariants import hoist_invariant_products
 from onnx_import.ir.passes.cleanup.scopes import restore_scopes
 from onnx_import.ir.passes.cleanup.unused_results import remove_unused_results
 from onnx_import.ir.passes.dequantize import codes_as_floats, layers_as_floats
@@ -78,8 +79,10 @@ FUSION: tuple[Pass, ...] = (
             duplicates.RULES,
         ],
     ),
-    # Last, since sweeps leave the nodes that they replace.
+    # After the sweeps, which leave the nodes that they replace.
     remove_dead_code,
+    # Last, since a rule does not see what was computed outside of its loop.
+    hoist_invariant_products,
 )
 
 
