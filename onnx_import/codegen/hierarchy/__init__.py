@@ -12,6 +12,7 @@ from onnx_import.codegen.hierarchy.discover.hoist import (
     hoist_growing,
     hoist_shared,
 )
+from onnx_import.codegen.hierarchy.discover.quantizers import place_quantizers
 from onnx_import.codegen.hierarchy.discover.scopes import (
     Stacks,
     path_of,
@@ -72,6 +73,7 @@ def _named_stacks(flow: Dataflow) -> Stacks:
     if any(stacks.values()):
         stacks |= {s: stack for s, stack in named.items() if s not in stacks}
         fill_gaps(flow, stacks, extend_blocks=False)
+        place_quantizers(flow, stacks)
     elif _outline_the_model(named, flow):
         fill_gaps(flow, stacks := named, extend_blocks=True)
     else:

@@ -46,7 +46,7 @@ _TELLING = re.compile(
 _TENSOR_METHODS = ("gather", "expand", "reshape", "to", "unsqueeze", "repeat", "float")
 _PLAIN_LAYER = re.compile(
     r"conv|linear|fc|ffn|dense|layer|block|forward|with_past|activation|reduce|expand|project|stem"
-    r"|(depth|point)wise|^(dw|pw|se|cv)\d*$"
+    r"|quantizer|(depth|point)wise|^(dw|pw|se|cv)\d*$"
 )
 _GENERIC = re.compile(r"(hidden|normed|[xyz])\d*")
 

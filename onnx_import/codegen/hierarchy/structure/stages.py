@@ -16,6 +16,7 @@ from onnx_import.codegen.hierarchy.structure.parts import (
     weighted,
 )
 from onnx_import.codegen.naming.roles import Step
+from onnx_import.ir.nodes.quantize import FakeQuantize
 
 MIN_RUN = 4  # layers in a row that are worth an nn.Sequential
 MAX_TRANSITION = 2  # layers between two stages
@@ -85,7 +86,7 @@ def into_stages(chain: list[Part]) -> list[Part]:
     result += stem
     is_staged = any(heads) and all(map(_is_transition, heads[1:]))
     for index, head, tail in zip(lists, heads, tails):
-        if is_staged and weighted(head):
+        if is_staged and any(type(p.node) is not FakeQuantize for p in weighted(head)):
             name = "downsample" if any(p.is_strided for p in head) else "transition"
             head = [as_module(head, name.title(), name)]
         parts = [*head, chain[index], *tail]
