@@ -199,6 +199,22 @@ def _read_by(node: Node) -> list[Value]:
     return [*node.inputs, *(x for g in node.subgraphs for x in g.readers())]
 
 
+def converts_one_channel(graph: Graph) -> bool:
+    """Whether an image of one channel is converted before all convolutions of one."""
+    converted = [
+        node.output
+        for node in graph.nodes
+        if isinstance(node, ChannelsLast) and not node.undo and node.x.dim(1) == 1
+    ]
+    images = {
+        node.x
+        for node in graph.walk()
+        if isinstance(node, Conv) and node.window.rank == 2
+        if node.groups == 1 == node.weight.dim(1)
+    }
+    return bool(images) and images <= _downstream(graph, converted)
+
+
 def strided_values(graph: Graph) -> set[Value]:
     """Those that the chosen layouts may have left not contiguous."""
     converted = [node.output for node in graph.nodes if isinstance(node, _CONVERTERS)]

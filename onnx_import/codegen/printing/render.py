@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from onnx_import.codegen.classes.definitions import Class
+from onnx_import.codegen.lower.memory import converts_one_channel
 from onnx_import.codegen.naming.roles import is_activation
 from onnx_import.codegen.naming.variables import name_locals
 from onnx_import.codegen.printing.docstring import module_docstring
@@ -103,6 +104,7 @@ def render(
         definitions=[helper.source for helper in preamble.helpers] + texts,
         class_name=model.name,
         skips_init=skips_init,
+        converts_one_channel=all(converts_one_channel(part.graph) for part in parts),
         keeps_memory=weight_count >= MIN_WEIGHTS_TO_KEEP_MEMORY,
     )
     first = source.count("\n", 0, source.rindex(f"\n\n\n{texts[0]}")) + 4

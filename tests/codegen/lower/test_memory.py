@@ -6,7 +6,7 @@ from safetensors.torch import save
 import onnx_import
 from onnx_import.codegen.lower.in_place import MIN_DEEP, MIN_WIDE
 from onnx_import.codegen.lower.nodes import AddInPlace
-from tests.harness import Case, check, each, make_feeds, source_of
+from tests.harness import Case, check, each, make_feeds, snapshot_of, source_of
 from tests.ir.passes.fusing import formula, leaves, simplified
 
 NUMBERS = {f"block.{name}": np.float32([1.5]) for name in "abcd"}
@@ -173,7 +173,7 @@ def ints(name, *values):
 )
 def test_every_convolution_runs_channels_last(inputs, start, channels, conversions):
     case = network(inputs, start, channels=channels)
-    assert source_of(case.proto()).count("torch.channels_last") == conversions
+    assert snapshot_of(case.proto()).count("torch.channels_last") == conversions
     module, results = check(case), []
     for layer in module.modules():
         if isinstance(layer, torch.nn.Conv2d):
@@ -259,3 +259,19 @@ def test_no_kernel_that_corrupts_memory_is_reached(inputs, start, channels, wind
     layer.register_forward_pre_hook(lambda _, inputs: images.extend(inputs))
     module(*map(torch.from_numpy, make_feeds(case.proto())[0].values()))
     assert images[0].is_contiguous()
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_the_weight_that_reads_one_channel_carries_the_layout(channels):
+    """So the layout holds even where the image has lost it, as when it is compiled."""
+    case = formula(
+        "",
+        "a = Conv(x, w1) b = Conv(a, w2) y = Conv(b, w2)",
+        f"float[N,{channels},8,8] x",
+        weights={"w1": (4, channels, 3, 3), "w2": (4, 4, 3, 3)},
+    )
+    model = check(case)
+    stem = next(m for m in model.modules() if isinstance(m, torch.nn.Conv2d))
+    assert (stem(torch.ones(1, channels, 8, 8)).stride(1) == 1) == (channels == 1)
+    assert all(weight.is_contiguous() for weight in model.parameters())
+    assert model(torch.ones(1, channels, 8, 8)).is_contiguous()
