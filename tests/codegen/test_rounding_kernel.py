@@ -77,15 +77,37 @@ def test_the_kernel_follows_changes(change):
 
 
 @pytest.mark.parametrize("rows", [(1, 1), (2, 1), (2, 3)], ids=str)
-def test_compiled_and_exported_code_is_exact(rows):
+def test_exported_code_is_exact(rows):
     layer = make()
     x = input_for(layer, *rows)
     expected = layer(x)
     with torch.inference_mode():
-        compiled = torch.compile(layer, backend="aot_eager", fullgraph=True)
-        torch.testing.assert_close(compiled(x), expected)
         exported = torch.export.export(layer, (x,)).module()
         torch.testing.assert_close(exported(x), expected)
+
+
+@pytest.mark.parametrize(
+    "mode", [torch.inference_mode, torch.no_grad, torch.enable_grad]
+)
+def test_compiled_code_rounds_just_where_eager_code_does(mode):
+    torch.compiler.reset()
+    layer = make()
+    x = input_for(layer, 2, 1).requires_grad_()
+    compiled = torch.compile(layer, backend="aot_eager", fullgraph=True)
+    for _ in range(2):
+        with mode():
+            result, expected = compiled(x), layer(x)
+        torch.testing.assert_close(result, expected)
+        assert result.requires_grad == expected.requires_grad
+        flip_codes(layer, None)
+
+
+def test_compiled_code_takes_the_input_that_autocast_leaves():
+    layer = make()
+    x = input_for(layer, 2).bfloat16()
+    compiled = torch.compile(layer, backend="aot_eager", fullgraph=True)
+    with torch.no_grad(), torch.autocast("cpu"):
+        torch.testing.assert_close(compiled(x), layer(x))
 
 
 @pytest.mark.parametrize(
