@@ -26,6 +26,14 @@ PAST = {
 Inputs = namedtuple("Inputs", ["input_ids", "attention_mask", *PAST])
 
 
+def unpack_int4(packed: Tensor, scale: Tensor) -> Tensor:
+    halves = [packed & 15, packed >> 4]
+    if torch.compiler.is_compiling():  # there bytes are slow, and export as signed
+        halves = [(packed.int() >> low & 15).float() for low in (0, 4)]
+    codes = torch.cat(halves, -1).to(scale.dtype).sub_(8)
+    return codes.unflatten(-1, (scale.shape[-2], -1)).mul_(scale).flatten(-2)
+
+
 class Int4Linear(nn.Module):
     """Two weights in each byte, with a scale for each block of a row."""
 
@@ -36,12 +44,7 @@ class Int4Linear(nn.Module):
         self.scale = nn.Buffer(torch.ones(out_features, blocks, 1))
 
     def dequantize(self, rows: Tensor | slice = slice(None)) -> Tensor:
-        packed, scale = self.packed[rows], self.scale[rows]
-        halves = [packed & 15, packed >> 4]
-        if torch.compiler.is_compiling():  # there bytes are slow, and export as signed
-            halves = [(packed.int() >> low & 15).float() for low in (0, 4)]
-        codes = torch.cat(halves, -1).to(scale.dtype).sub_(8)
-        return codes.unflatten(-1, (scale.shape[-2], -1)).mul_(scale).flatten(-2)
+        return unpack_int4(self.packed[rows], self.scale[rows])
 
     def forward(self, x: Tensor) -> Tensor:
         parts = [slice(row, row + 2048) for row in range(0, len(self.packed), 2048)]
