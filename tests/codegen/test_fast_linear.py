@@ -32,7 +32,7 @@ def is_batched(call, *arguments):
 
 
 @pytest.mark.parametrize("bias", [True, False])
-@pytest.mark.parametrize("outputs", [1, 4, 6, 7, 80])
+@pytest.mark.parametrize("outputs", [1, 4, 6, 7, 15, 80])
 @pytest.mark.parametrize("rows", [(), (1,), (1, 1), (0,), (2, 1)], ids=str)
 def test_results_and_gradients_are_those_of_nn_linear(rows, outputs, bias):
     layer = FastLinear(12, outputs, bias)

@@ -86,13 +86,14 @@ def test_exported_code_is_exact(rows):
         torch.testing.assert_close(exported(x), expected)
 
 
+@pytest.mark.parametrize("rows", [(1, 1), (2, 1), (2, 3)], ids=str)
 @pytest.mark.parametrize(
     "mode", [torch.inference_mode, torch.no_grad, torch.enable_grad]
 )
-def test_compiled_code_rounds_just_where_eager_code_does(mode):
+def test_compiled_code_rounds_just_where_eager_code_does(mode, rows):
     torch.compiler.reset()
     layer = make()
-    x = input_for(layer, 2, 1).requires_grad_()
+    x = input_for(layer, *rows).requires_grad_()
     compiled = torch.compile(layer, backend="aot_eager", fullgraph=True)
     for _ in range(2):
         with mode():

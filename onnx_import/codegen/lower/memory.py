@@ -200,7 +200,7 @@ def _read_by(node: Node) -> list[Value]:
 
 
 def converts_one_channel(graph: Graph) -> bool:
-    """Whether an image of one channel is converted before all convolutions of one."""
+    """Whether a one-channel image is converted, and all one-channel convs follow it."""
     converted = [
         node.output
         for node in graph.nodes

@@ -38,10 +38,10 @@ def try_conv(codes: Tensor, weight: Tensor) -> Tensor:
 
 def pack_int8_conv(window: Any, weight: Tensor, zero_point: Tensor) -> list:
     """Nothing where floats are faster, or where a part could have uneven groups."""
-    parts = safe_parts(weight, zero_point, largest_safe_weight(try_conv))
     (down, across), *_, groups = window
     if weight.shape[2:] == (1, 1) and down * across > 1:
         return []  # for these, oneDNN's threads overwrite each other's input
+    parts = safe_parts(weight, zero_point, largest_safe_weight(try_conv))
     products = weight[:, :1].numel() / (down * across * groups)
     repeats = sum(len(rows) / len(weight) for rows, _ in parts)
     if products < MIN_PRODUCTS * repeats or (parts[1:] and groups > 1):

@@ -12,10 +12,12 @@ from onnx_import.ir.nodes.quantize import FakeQuantize
 def place_quantizers(flow: Dataflow, stacks: Stacks) -> None:
     """Each follows the step whose result it rounds, but makes no module of that step."""
     quantizers = {s: None for s in flow.statements if type(s.node) is FakeQuantize}
+    if not quantizers:
+        return
     steps = Counter(
         stack[:end]
         for statement, stack in stacks.items()
-        if quantizers and statement not in quantizers
+        if statement not in quantizers
         for end in range(1, len(stack) + 1)
     )
     for statement in quantizers:

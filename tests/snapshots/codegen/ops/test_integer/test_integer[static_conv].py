@@ -149,7 +149,7 @@ def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
 
 
 def safe_parts(weight: Tensor, zero_point: Tensor, limit: int) -> list:
-    """Summands within `limit`, and their rows. Few rows have weights for a second."""
+    """Summands within `limit`, each with the rows that still had weight left."""
     rest = weight.short().sub_(zero_point.view(-1, *[1] * (weight.ndim - 1)))
     rows, parts = torch.arange(len(rest), device="cpu"), []
     while limit and rest.any():
@@ -180,10 +180,10 @@ def try_conv(codes: Tensor, weight: Tensor) -> Tensor:
 
 def pack_int8_conv(window: Any, weight: Tensor, zero_point: Tensor) -> list:
     """Nothing where floats are faster, or where a part could have uneven groups."""
-    parts = safe_parts(weight, zero_point, largest_safe_weight(try_conv))
     (down, across), *_, groups = window
     if weight.shape[2:] == (1, 1) and down * across > 1:
         return []  # for these, oneDNN's threads overwrite each other's input
+    parts = safe_parts(weight, zero_point, largest_safe_weight(try_conv))
     products = weight[:, :1].numel() / (down * across * groups)
     repeats = sum(len(rows) / len(weight) for rows, _ in parts)
     if products < MIN_PRODUCTS * repeats or (parts[1:] and groups > 1):

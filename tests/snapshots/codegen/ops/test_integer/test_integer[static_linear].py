@@ -115,7 +115,7 @@ def largest_safe_weight(product: Callable[[Tensor, Tensor], Tensor]) -> int:
 
 
 def safe_parts(weight: Tensor, zero_point: Tensor, limit: int) -> list:
-    """Summands within `limit`, and their rows. Few rows have weights for a second."""
+    """Summands within `limit`, each with the rows that still had weight left."""
     rest = weight.short().sub_(zero_point.view(-1, *[1] * (weight.ndim - 1)))
     rows, parts = torch.arange(len(rest), device="cpu"), []
     while limit and rest.any():
