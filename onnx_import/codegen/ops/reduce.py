@@ -16,11 +16,13 @@ from onnx_import.codegen.python.expr import (
 )
 from onnx_import.codegen.python.symbols import torch
 from onnx_import.ir.core import sizes
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value
 from onnx_import.ir.core.shapes import length
 from onnx_import.ir.nodes.reduce import ArgExtremum, Cumulative, DynamicReduce, Reduce
 
 _METHODS = {"Min": "amin", "Max": "amax", "L2": "norm"}
+_BOOL_METHODS = {"Min": "all", "Max": "any"}
 _RUNNING = {"Sum": "cumsum", "Prod": "cumprod", "LogSumExp": "logcumsumexp"}
 
 
@@ -42,7 +44,7 @@ def _helper_for(node: Reduce | DynamicReduce) -> str | None:
     axes = node.reduced_axes() if isinstance(node, Reduce) else None
     if node.op == "Prod":
         return None if axes and len(axes) == 1 else "product"
-    if node.op in ("Min", "Max"):
+    if node.op in ("Min", "Max") and x.dtype is not DType.BOOL:
         if not (axes and all(sizes.is_nonzero(x.dim(axis)) for axis in axes)):
             return "smallest" if node.op == "Min" else "largest"
     return None
@@ -54,7 +56,8 @@ def _call(node: Reduce | DynamicReduce, dim: Any, ctx: Context) -> Expr:
         return ctx.helper(helper)(x, dim=dim, keepdim=keepdim)
     if node.op == "L2" and not isinstance(dim, int):
         return torch.linalg.vector_norm(x, dim=dim, keepdim=keepdim)
-    method = getattr(x, _METHODS.get(node.op, node.op.lower()))
+    methods = _BOOL_METHODS if node.x.dtype is DType.BOOL else _METHODS
+    method = getattr(x, methods.get(node.op, node.op.lower()))
     dtype = _total_dtype(node.x) if node.op in ("Sum", "Prod") else None
     return method(dim=dim, keepdim=keepdim, dtype=dtype)
 

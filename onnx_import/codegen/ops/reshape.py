@@ -160,6 +160,8 @@ def expand(node: Expand, ctx: Context) -> Expr:
             return restore(
                 x.expand(*(ctx.dim(dim) for dim in sizes if dim is not None))
             )
+    if target == [1]:
+        return restore(torch.atleast_1d(x))
     shape = shape_argument(node.shape, ctx)
     return restore(
         x.expand(shape if old == () else torch.broadcast_shapes(x.shape, shape))

@@ -23,8 +23,6 @@ def smallest(x: Tensor, dim: tuple[int, ...], keepdim: bool = False) -> Tensor:
 def value_range(x: Tensor) -> tuple[float, float]:
     if x.is_floating_point():
         return -math.inf, math.inf
-    if x.dtype == torch.bool:
-        return False, True
     return torch.iinfo(x.dtype).min, torch.iinfo(x.dtype).max
 
 

@@ -17,7 +17,7 @@ from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.constants import Full
 from onnx_import.ir.nodes.conv import Conv
-from onnx_import.ir.nodes.fused import Stack
+from onnx_import.ir.nodes.fused import SliceAssignment, Stack
 from onnx_import.ir.nodes.indexing import Scatter
 from onnx_import.ir.nodes.integer import IntegerProduct, StaticLayer
 from onnx_import.ir.nodes.matmul import Linear, MatMul
@@ -79,7 +79,9 @@ def _is_test(node: Node) -> bool:
 
 def _fills_filter_bank(value: Value, node: Node | None) -> bool:
     """Whether it holds the few elements of a table that are not zero, none negative."""
-    if not (isinstance(node, Scatter) and node.updates is value and node.indices.data):
+    if not isinstance(node, Scatter | SliceAssignment) or node.updates is not value:
+        return False
+    if isinstance(node, Scatter) and not node.indices.data:
         return False
     table = node.x.producer
     if not (isinstance(table, Full) and table.fill.scalar == 0 and table.shape.ints):

@@ -26,6 +26,7 @@ from onnx_import.ir.passes.fuse import (
     images,
     integers,
     layers,
+    logic,
     norms,
     numbers,
     products,
@@ -72,6 +73,7 @@ FUSION: tuple[Pass, ...] = (
         "chains",
         [
             integers.RULES,
+            logic.RULES,
             numbers.RULES,
             layout.RULES,
             leftovers.RULES,

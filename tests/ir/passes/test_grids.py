@@ -152,6 +152,77 @@ def test_positions_that_are_not_transposed_are_no_mask():
     check(formula("", body, "float[2,2] x, bool[2,2] keep", inputs={"keep": keep}))
 
 
-@each(COLUMN, SELECTED, ASSIGNED)
+SET_VALUE = """size = Shape(x) width = Gather(size, i1) stop = Min(width, end)
+    place = Slice(x, start, stop, i1, step) shape = Shape(place)
+    lifted = Unsqueeze(u, i1) updates = Expand(lifted, shape)
+    a = Squeeze(start) b = Squeeze(stop) c = Squeeze(step) run = Range(a, b, c)
+    line = Reshape(run, upright) rows = Slice(shape, i0, i1) depth = Slice(shape, i2, i3)
+    repeats = Concat<axis=0>(rows, i1, depth) indices = Tile(line, repeats)
+    y = ScatterElements<axis=1>(x, indices, updates)"""
+LINES = NUMBERS | {"upright": [1, -1, 1], "step": [1]}
+
+
+def set_value(name, x="float[N,6,3] x, float[N,3] u", before="", **bounds):
+    """Paddle's `x[:, start:end:step] = u[:, None]`."""
+    return formula(name, before + SET_VALUE, x, constants=LINES | bounds)
+
+
+def scattered(name, indices, attributes="axis=1"):
+    indices = np.array(indices)
+    inputs = f"float[2,6] x, float{list(indices.shape)} u"
+    body = f"y = ScatterElements<{attributes}>(x, indices, u)"
+    return formula(name, body, inputs, weights={"indices": indices})
+
+
+# The last two steps lie past the end, and so write nothing.
+STEPWISE = formula(
+    "stepwise",
+    """y = Loop(seven, "", first) <body = step (int64 i, bool go, float[N,5,3] x) =>
+    (bool again, float[N,5,3] y) {
+        again = Identity(go) start = Reshape(i, i1) end = Add(start, i1)
+        u = ReduceSum<keepdims=0>(x, i1) """
+    + SET_VALUE
+    + "}>",
+    "float[N,5,3] first",
+    constants=LINES | {"seven": [7]},
+)
+
+
+@each(
+    set_value("one_column", start=[2], end=[3]),
+    set_value("columns", start=[1], end=[4]),
+    set_value("past_the_end", start=[3], end=[99]),
+    set_value("every_other", start=[1], end=[6], step=[2]),
+    set_value("fixed_sizes", "float[2,6,3] x, float[2,3] u", start=[1], end=[4]),
+    set_value("free_width", "float[N,M,3] x, float[N,3] u", start=[1], end=[3]),
+    scattered("stored_lines", [[1, 3, 5], [1, 3, 5]]),
+    STEPWISE,
+)
+def test_scatter_of_a_run_is_an_assignment(case):
+    assert "SliceAssignment" in kinds(case)
+    assert_not_fused(case, "ScatterElements", "Tile")
+
+
+@each(
+    scattered("other_lines", [[1, 2], [2, 3]]),
+    scattered("one_line_of_two", [[1, 2]]),
+    scattered("run_across_lines", [[1], [2]]),
+    scattered("summed_lines", [[1, 2], [1, 2]], 'axis=1, reduction="add"'),
+    scattered("lines_backwards", [[2, 1], [2, 1]]),
+    formula(
+        "tiled_across_lines",
+        """n = Shape<end=1>(x) b = Squeeze(n) a = Squeeze(i0) c = Squeeze(i1)
+        run = Range(a, b, c) line = Reshape(run, column) repeats = Concat<axis=0>(i1, n)
+        indices = Tile(line, repeats) u = Cast<to=1>(indices)
+        y = ScatterElements<axis=1>(x, indices, u)""",
+        "float[N,40] x",
+        constants=NUMBERS,
+    ),
+)
+def test_other_scatters_stay(case):
+    assert_not_fused(case, "SliceAssignment")
+
+
+@each(COLUMN, SELECTED, ASSIGNED, STEPWISE)
 def test_code(case, snapshot):
     check(case, snapshot)

@@ -11,7 +11,13 @@ import numpy as np
 from onnx_import.ir.analysis.uniform import fill_of
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Value, constant
-from onnx_import.ir.core.sizes import Dim, are_declared_equal, is_nonnegative
+from onnx_import.ir.core.sizes import (
+    Dim,
+    Formula,
+    Size,
+    are_declared_equal,
+    is_nonnegative,
+)
 from onnx_import.ir.core.types import tensor_type
 from onnx_import.ir.nodes.arithmetic import Binary
 from onnx_import.ir.nodes.constants import Full, Range
@@ -23,6 +29,7 @@ from onnx_import.ir.nodes.fused import (
 from onnx_import.ir.nodes.indexing import GatherND, NonZero, ScatterElements, ScatterND
 from onnx_import.ir.nodes.reshape import Expand, Rearrangement, Squeeze, Transpose
 from onnx_import.ir.nodes.slicing import Concat, Cut, Gather, Slice
+from onnx_import.ir.nodes.splitting import Tile
 from onnx_import.ir.passes.cleanup.layout import sliced
 from onnx_import.ir.passes.cleanup.views import reshaped
 from onnx_import.ir.passes.pattern import operand_orders
@@ -38,6 +45,14 @@ def _elements(value: Value) -> Value:
     while isinstance(value.producer, Rearrangement):
         value = value.producer.x
     return value
+
+
+def _slice_stop(stop: Dim, size: Dim) -> Dim | None:
+    """A slice ends with its axis anyway."""
+    atom = stop.atom if isinstance(stop, Size) else None
+    if isinstance(atom, Formula) and atom.op == "min" and size in atom.args:
+        return atom.args[1 - atom.args.index(size)]
+    return None if stop == size else stop
 
 
 def _as_cut(indices: Value, x: Value, axis: int) -> Cut | None:
@@ -62,7 +77,7 @@ def _as_cut(indices: Value, x: Value, axis: int) -> Cut | None:
             source.delta.scalar,
         )
         if delta and delta > 0 and is_nonnegative(start) and is_nonnegative(stop):
-            return Cut(axis, start or None, None if stop == size else stop, delta)
+            return Cut(axis, start or None, _slice_stop(stop, size), delta)
     if isinstance(source, Slice) and isinstance(source.x.producer, Range):
         cuts = source.cuts()
         if _as_cut(source.x, x, axis) == (axis, None, None, 1) and cuts:
@@ -113,11 +128,16 @@ def _stored_columns(indices: Value) -> list[tuple[Value, tuple[Dim, ...] | None]
     assert indices.array is not None
     columns: list[tuple[Value, tuple[Dim, ...] | None]] = []
     for column in np.moveaxis(indices.array, -1, 0) if indices.array.size else ():
-        for axis in range(column.ndim):
-            if (column == (first := column.take([0], axis))).all():
-                column = first
-        columns.append((constant(np.asarray(column)), column.shape))
+        short = _without_repeats(column)
+        columns.append((short, short.shape))
     return columns
+
+
+def _without_repeats(array: np.ndarray) -> Value:
+    for axis in range(array.ndim):
+        if (array == (first := array.take([0], axis))).all():
+            array = first
+    return constant(np.asarray(array))
 
 
 def _is_whole(cut: Cut) -> bool:
@@ -160,28 +180,45 @@ def slice_assignment(node: ScatterND, rewriter: Rewriter) -> Replacement:
     return _assignment(node.x, cuts, updates)
 
 
+def _before_repeating(indices: Value) -> Value:
+    if (number := fill_of(indices)) is not None:
+        return constant(int(number))
+    if isinstance(indices.producer, Expand | Tile):
+        return indices.producer.x
+    if indices.array is not None and indices.array.size:
+        return _without_repeats(indices.array)
+    return indices
+
+
 @RULES.on(ScatterElements)
-def index_assignment(node: ScatterElements, rewriter: Rewriter) -> Replacement:
-    x, source, axis = node.x, node.indices.producer, node.axis
-    index = source.x if isinstance(source, Expand) else None
-    if (number := fill_of(node.indices)) is not None:
-        index = constant(int(number))
-    if node.reduction != "none" or x.shape is None or index is None:
+def assignment_along_axis(node: ScatterElements, rewriter: Rewriter) -> Replacement:
+    """Each line along the axis gets the same indices, as in Paddle's `x[:, a:b] = y`."""
+    x, shape, axis = node.x, node.indices.shape, node.axis
+    if node.reduction != "none" or x.shape is None or shape is None:
         return None
-    if node.indices.shape != (*x.shape[:axis], 1, *x.shape[axis + 1 :]):
+    line, count = _before_repeating(node.indices), shape[axis]
+    if line.shape is None or shape != (*x.shape[:axis], count, *x.shape[axis + 1 :]):
         return None
-    if (cut := _as_cut(index, x, axis)) is None or cut.step != INDEX:
+    upright = tuple(count if i == axis else 1 for i in range(len(shape)))
+    if (1,) * (len(shape) - len(line.shape)) + line.shape != upright:
         return None
-    updates = rewriter.add(Squeeze(x=node.updates, axes=constant([axis])))
+    if (cut := _as_cut(line, x, axis)) is None:
+        return None
+    updates = node.updates
+    if cut.step == INDEX:
+        updates = rewriter.add(Squeeze(x=updates, axes=constant([axis])))
     return _assignment(x, [cut], updates)
 
 
 @RULES.on(SliceAssignment)
-def assigned_number(node: SliceAssignment, rewriter: Rewriter) -> Replacement:
+def assignment_broadcasts(node: SliceAssignment, rewriter: Rewriter) -> Replacement:
     source = _elements(node.updates).producer
     if isinstance(source, Full):
         return node.replace(updates=source.fill)
     if isinstance(source, Expand) and source.x.rank == 0:
+        return node.replace(updates=source.x)
+    source = node.updates.producer
+    if isinstance(source, Expand) and source.x.rank == node.updates.rank is not None:
         return node.replace(updates=source.x)
     return None
 

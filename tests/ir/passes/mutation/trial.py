@@ -74,9 +74,9 @@ def judge(mutant):
 
 
 def _may_crash_when_empty(specimen):
-    """onnxruntime does not survive an empty kernel, InstanceNormalization or Einsum."""
+    """onnxruntime does not survive an empty kernel or trip count, among others."""
     return any(
-        node.op_type in ("InstanceNormalization", "Einsum")
+        node.op_type in ("InstanceNormalization", "Einsum", "Loop")
         or ("Conv" in node.op_type and node.input[1] not in specimen.constants)
         for node in specimen.nodes
     )

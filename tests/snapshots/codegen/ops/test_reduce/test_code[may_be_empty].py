@@ -17,8 +17,6 @@ from torch import Tensor, nn
 def value_range(x: Tensor) -> tuple[float, float]:
     if x.is_floating_point():
         return -math.inf, math.inf
-    if x.dtype == torch.bool:
-        return False, True
     return torch.iinfo(x.dtype).min, torch.iinfo(x.dtype).max
 
 
