@@ -1,4 +1,4 @@
-"""With MKL, a large decoder multiplies single rows by a batch of its weight's parts."""
+"""With MKL, a large decoder multiplies single tokens by a batch of its weight's parts."""
 
 import pytest
 import torch
@@ -44,7 +44,7 @@ def test_results_and_gradients_are_those_of_nn_linear(rows, outputs, bias):
     torch.testing.assert_close(*gradients)
 
 
-def test_only_one_row_of_float32_with_mkl_is_batched(monkeypatch):
+def test_only_one_token_of_float32_with_mkl_is_batched(monkeypatch):
     layer, x = FastLinear(12, 8), torch.randn(1, 1, 12)
     assert is_batched(layer, x)
     assert not is_batched(layer, x.expand(1, 2, 12))
@@ -55,12 +55,12 @@ def test_only_one_row_of_float32_with_mkl_is_batched(monkeypatch):
 
 def test_autocast_gives_its_type():
     with torch.autocast("cpu"):
-        assert FastLinear(12, 8)(torch.randn(1, 12)).dtype == torch.bfloat16
+        assert FastLinear(12, 8)(torch.randn(1, 1, 12)).dtype == torch.bfloat16
 
 
 @pytest.mark.filterwarnings("ignore:`torch.jit")
 def test_exports_hold_a_plain_linear_and_compiled_code_agrees():
-    layer, x = FastLinear(12, 8), torch.randn(1, 12)
+    layer, x = FastLinear(12, 8), torch.randn(1, 1, 12)
     assert "aten.linear" in torch.export.export(layer, (x,)).graph_module.code
     assert "torch.linear" in torch.jit.trace(layer, x).code
     compiled = torch.compile(layer, backend="aot_eager", fullgraph=True)

@@ -10,14 +10,15 @@ HAS_MKL = torch.backends.mkl.is_available()
 
 
 def fast_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """F.linear. For one row, memory serves the weight faster as four distant streams."""
+    """F.linear. For one token, memory serves the weight faster in four distant runs."""
     suits = HAS_MKL and x.is_cpu and type(weight) is nn.Parameter
     suits = suits and not (torch.compiler.is_exporting() or torch.jit.is_tracing())
-    if not suits or x.dtype != torch.float32 or x.numel() != x.shape[-1]:
+    outputs, inputs = weight.shape
+    if not suits or x.shape != (1, 1, inputs) or x.dtype != torch.float32:
         return F.linear(x, weight, bias)
-    fours = weight.unflatten(0, (math.gcd(len(weight), 4), -1)).permute(1, 2, 0)
-    y = x.reshape(1, -1).expand(len(fours), 1, -1).bmm(fours)
-    y = y.permute(2, 1, 0).reshape(*x.shape[:-1], -1)
+    steps = outputs // math.gcd(outputs, 4)
+    y = x.expand(steps, 1, -1).bmm(weight.view(-1, steps, inputs).permute(1, 2, 0))
+    y = y.transpose(0, 2).contiguous().view(1, 1, outputs)
     return y if bias is None else y + bias.type_as(y)
 
 

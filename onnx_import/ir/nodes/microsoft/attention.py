@@ -17,7 +17,7 @@ from onnx_import.ir.nodes.attention import (
     split_heads,
 )
 from onnx_import.ir.nodes.matmul import Linear
-from onnx_import.ir.nodes.microsoft.operands import fixed, split_last
+from onnx_import.ir.nodes.microsoft.operands import fixed, split_along
 from onnx_import.ir.nodes.microsoft.rotary import positions_from
 from onnx_import.ir.nodes.microsoft.shared_buffer import Cache, with_cache
 from onnx_import.ir.reader.raw import RawNode
@@ -133,7 +133,7 @@ def split_projection(raw: RawNode, packed: Value) -> ExplicitAttention:
     weight, heads = raw.input(1), raw.count("num_heads")
     widths = raw.ints("qkv_hidden_sizes", ()) or [fixed(weight.dim(1)) // 3] * 3
     query, key, value = (
-        split_heads(raw, x, heads) for x in split_last(raw, packed, widths)
+        split_heads(raw, x, heads) for x in split_along(raw, packed, widths)
     )
     return ExplicitAttention(query=query, key=key, value=value)
 
@@ -175,7 +175,7 @@ def decoder_masked_multi_head_attention(raw: RawNode) -> list[Value | None]:
     cache = Cache(*map(raw.optional, (5, 6, 7, 9)))
     if raw.optional(1) is None:
         widths = [fixed(raw.input(0).dim(2)) // 3] * 3
-        operands = split_last(raw, raw.input(0), widths)
+        operands = split_along(raw, raw.input(0), widths)
     else:
         operands = [raw.input(index) for index in range(3)]
     if cache.key is None and operands[1].rank != 4:
@@ -226,7 +226,7 @@ def _bias_parts(raw: RawNode, bias: Value, widths: list[int]) -> list[Value]:
     if min(widths) < 0:
         raise InvalidModelError(f"{bias!r} is too short")
     if (data := bias.data) is None:
-        return split_last(raw, bias, widths)
+        return split_along(raw, bias, widths)
 
     def part(start: int, stop: int) -> Value:
         return Value.of(data.run(start, stop), bias.name, bias.role)

@@ -9,7 +9,7 @@ from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Node, Value, constant
 from onnx_import.ir.core.types import TensorType
 from onnx_import.ir.nodes.microsoft.gates import trained, widened
-from onnx_import.ir.nodes.microsoft.operands import fixed, split_last
+from onnx_import.ir.nodes.microsoft.operands import fixed, split_along
 from onnx_import.ir.nodes.microsoft.ragged import PadTokens, unpad_tokens
 from onnx_import.ir.nodes.rare.linear_attention import LinearAttention
 from onnx_import.ir.reader.raw import RawNode
@@ -124,7 +124,7 @@ def _projections(raw: RawNode) -> list[Value]:
     packed = raw.input(0)
     heads, value_size, size = (fixed(raw.input(6).dim(axis)) for axis in (1, 2, 3))
     width = (fixed(packed.dim(-1)) - heads * value_size) // 2
-    parts = split_last(raw, packed, [width, width, heads * value_size])
+    parts = split_along(raw, packed, [width, width, heads * value_size])
     shapes = [(width // size, size), (width // size, size), (heads, value_size)]
     outer = [0] * ((packed.rank or 2) - 1)
     return [

@@ -16,7 +16,7 @@ from onnx_import.ir.nodes.attention import (
     rotation_angles,
     split_heads,
 )
-from onnx_import.ir.nodes.microsoft.operands import fixed, refuse, split_last
+from onnx_import.ir.nodes.microsoft.operands import fixed, refuse, split_along
 from onnx_import.ir.nodes.microsoft.quantized_cache import cache_scale, write_scaled
 from onnx_import.ir.nodes.microsoft.rotary import positions_from
 from onnx_import.ir.nodes.slicing import slice_axis
@@ -88,7 +88,7 @@ def group_query_attention(raw: RawNode) -> list[Value | None]:
     differ from onnxruntime's.
     """
     refuse(raw, query_seqlens=16)
-    query, key, value = (split_heads(raw, *part) for part in projections(raw))
+    query, key, value = projected_heads(raw)
     window = raw.int("local_window_size", -1)
     _check_cache(raw, query, key, window)
     query, key = normalize_heads(raw, query, key, weights_at=14)
@@ -202,14 +202,27 @@ def first_position(raw: RawNode, lengths: Value, new: Value) -> Value:
     return raw.op("Max", raw.op("Sub", lengths, constant(new.dim(2))), constant(0))
 
 
-def projections(raw: RawNode) -> list[tuple[Value, int]]:
-    """Query, key and value with their numbers of heads. The first may hold all three."""
+def _head_counts(raw: RawNode) -> list[int]:
     heads = [raw.count("num_heads"), *[raw.count("kv_num_heads")] * 2]
     if heads[0] % heads[1]:
         raise InvalidModelError(f"{heads[0]} heads cannot share {heads[1]} keys")
+    return heads
+
+
+def projected_heads(raw: RawNode) -> list[Value]:
+    """Query, key and value as [batch, heads, length, size]."""
+    if raw.optional(1):
+        return [split_heads(raw, *part) for part in projections(raw)]
+    heads = _head_counts(raw)
+    return split_along(raw, split_heads(raw, raw.input(0), sum(heads)), heads, axis=1)
+
+
+def projections(raw: RawNode) -> list[tuple[Value, int]]:
+    """Query, key and value with their numbers of heads. The first may hold all three."""
+    heads = _head_counts(raw)
     if raw.optional(1) is None:
         size = fixed(raw.input(0).dim(-1)) // sum(heads)
-        operands = split_last(raw, raw.input(0), [count * size for count in heads])
+        operands = split_along(raw, raw.input(0), [count * size for count in heads])
     else:
         operands = [raw.input(index) for index in range(3)]
     return list(zip(operands, heads))

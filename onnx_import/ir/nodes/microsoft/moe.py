@@ -23,7 +23,7 @@ from onnx_import.ir.nodes.microsoft.experts import (
     float_experts,
     integer_experts,
 )
-from onnx_import.ir.nodes.microsoft.operands import fixed, split_last
+from onnx_import.ir.nodes.microsoft.operands import fixed, split_along
 from onnx_import.ir.nodes.reshape import Reshape
 from onnx_import.ir.nodes.slicing import slice_axis
 from onnx_import.ir.reader.raw import RawNode
@@ -218,7 +218,7 @@ def _split_gate(raw: RawNode, x: Value) -> Sequence[Value]:
             "a gated activation needs a third layer or a fused first"
         )
     if fusion == 2:
-        return split_last(raw, x, [width // 2] * 2)
+        return split_along(raw, x, [width // 2] * 2)
     return [slice_axis(raw, x, -1, start, step=2) for start in (0, 1)]
 
 

@@ -23,6 +23,8 @@ def fixed(size: Dim) -> int:
     return size
 
 
-def split_last(raw: RawNode, x: Value, widths: Sequence[int]) -> list[Value]:
+def split_along(
+    raw: RawNode, x: Value, widths: Sequence[int], axis: int = -1
+) -> list[Value]:
     operands = [x, constant(list(widths))]
-    return raw.owner.call("Split", operands, {"axis": -1}, len(widths), raw.origin)
+    return raw.owner.call("Split", operands, {"axis": axis}, len(widths), raw.origin)

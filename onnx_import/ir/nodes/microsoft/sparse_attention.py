@@ -13,12 +13,11 @@ from onnx_import.ir.nodes.attention import (
     merge_heads,
     rotate,
     rotation_angles,
-    split_heads,
 )
 from onnx_import.ir.nodes.microsoft.grouped_attention import (
     WriteCache,
     first_position,
-    projections,
+    projected_heads,
 )
 from onnx_import.ir.nodes.microsoft.rotary import positions_from
 from onnx_import.ir.reader.raw import RawNode
@@ -46,7 +45,7 @@ def sparse_attention(raw: RawNode) -> list[Value]:
     """Limits: hidden blocks are masked, and cost as much as the others. In a batch of
     unequal lengths each sequence gives what it gives alone, unlike on onnxruntime's CPU.
     """
-    query, key, value = (split_heads(raw, *part) for part in projections(raw))
+    query, key, value = projected_heads(raw)
     lengths = raw.op("Cast", raw.input(8), to=DType.INT64)
     start = first_position(raw, lengths, query)
     interleaved = raw.flag("rotary_interleaved")

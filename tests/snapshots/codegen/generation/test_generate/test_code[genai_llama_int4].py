@@ -98,13 +98,13 @@ class Attention(nn.Module):
         self, x: Tensor, start: Tensor, rotary: tuple, mask: Tensor, cache: Cache
     ) -> Tensor:
         total_sequence_length = mask.shape[3]
-        q, k, v = self.qkv_proj(x).split((32, 16, 16), dim=-1)
-        query = rotate_halves(q.unflatten(-1, (2, 16)).transpose(1, 2), *rotary)
-        x = rotate_halves(k.unsqueeze(1), *rotary)
+        x = self.qkv_proj(x).unflatten(-1, (4, 16)).transpose(1, 2)
+        q, k, v = x.split((2, 1, 1), dim=1)
+        query = rotate_halves(q, *rotary)
+        x = rotate_halves(k, *rotary)
         new_key = write_cache(cache.past_key, x, start, total_sequence_length)
         key = new_key[..., :total_sequence_length, :]
-        x = v.unsqueeze(1)
-        new_value = write_cache(cache.past_value, x, start, total_sequence_length)
+        new_value = write_cache(cache.past_value, v, start, total_sequence_length)
         value = new_value[..., :total_sequence_length, :]
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         cache.key, cache.value = new_key, new_value

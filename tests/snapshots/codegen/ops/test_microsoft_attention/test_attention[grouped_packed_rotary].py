@@ -82,16 +82,15 @@ class Model(nn.Module):
     def forward(
         self, qkv: Tensor, pk: Tensor, pv: Tensor, last: Tensor, total: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        q, k, v = qkv.split((32, 16, 16), dim=-1)
+        q, k, v = qkv.reshape(1, 2, 4, 16).transpose(1, 2).split((2, 1, 1), dim=1)
         lengths = last.long() + 1
         start = (lengths - 2).clamp(min=0)
         x = start.reshape(-1, 1) + self.indices
         cos = self.cos_cache[x].unsqueeze(-3)
         sin = self.sin_cache[x].unsqueeze(-3)
-        query = rotate_halves(q.reshape(1, 2, 2, 16).transpose(1, 2), cos, sin)
-        x = rotate_halves(k.unsqueeze(1), cos, sin)
-        key = write_cache(pk, x, start, total.item())
-        value = write_cache(pv, v.unsqueeze(1), start, total.item())
+        query = rotate_halves(q, cos, sin)
+        key = write_cache(pk, rotate_halves(k, cos, sin), start, total.item())
+        value = write_cache(pv, v, start, total.item())
         mask = visible_keys(query, key, offset=start, lengths=lengths, right=0)
         x = F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
         return x.transpose(1, 2).reshape(1, 2, 32), key, value

@@ -118,17 +118,15 @@ class Model(nn.Module):
         total: Tensor,
         lengths: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        q, k, v = qkv.split((64, 32, 32), dim=-1)
-        x = v.reshape(1, 60, 2, 16).transpose(1, 2)
+        q, k, v = qkv.reshape(1, 60, 8, 16).transpose(1, 2).split((4, 2, 2), dim=1)
         lengths = lengths.long()
         start = (lengths - 60).clamp(min=0)
-        y = start.reshape(-1, 1) + torch.arange(60, device=qkv.device)
-        cos = self.constant[y].unsqueeze(-3)
-        sin = self.constant2[y].unsqueeze(-3)
-        query = rotate_halves(q.reshape(1, 60, 4, 16).transpose(1, 2), cos, sin)
-        y = rotate_halves(k.reshape(1, 60, 2, 16).transpose(1, 2), cos, sin)
-        key = write_cache(past_k, y, start, total.item())
-        value = write_cache(past_v, x, start, total.item())
+        x = start.reshape(-1, 1) + torch.arange(60, device=qkv.device)
+        cos = self.constant[x].unsqueeze(-3)
+        sin = self.constant2[x].unsqueeze(-3)
+        query = rotate_halves(q, cos, sin)
+        key = write_cache(past_k, rotate_halves(k, cos, sin), start, total.item())
+        value = write_cache(past_v, v, start, total.item())
         x = visible_keys(query, key, offset=start, lengths=lengths, right=0)
         mask = visible_blocks(
             query, x, start, self.row_starts, self.columns, block_size=16
