@@ -137,6 +137,16 @@ class Loop(Repetition):
     condition: Value | None
     counter: Symbol  # the number of the step, as a size in the body
 
+    @property
+    def has_step(self) -> bool:
+        return _has_step(self.count, self.condition)
+
+
+def _has_step(count: Value | None, condition: Value | None) -> bool:
+    """Whether the body is sure to run."""
+    limit = count.dims[0] if count and count.dims else 0
+    return not condition and (not count or is_nonnegative(limit - 1))
+
 
 @builder("Loop")
 def loop(raw: RawNode) -> list[Value]:
@@ -164,7 +174,7 @@ def loop(raw: RawNode) -> list[Value]:
     limit = count.dims[0] if count and count.dims else None
     is_exact = never_stops and not condition and limit is not None
     steps = limit if is_exact and is_nonnegative(limit or 0) else None
-    has_step = not condition and (not count or is_nonnegative((limit or 0) - 1))
+    has_step = _has_step(count, condition)
     first = 1 + len(initial)
     stacked, empty_shapes = [], []
     for value, info in zip(body.outputs[first:], proto.output[first:]):

@@ -7,6 +7,7 @@ from tests.ir.passes.fusing import kinds, scoped
 
 def decoder(operand="x", count="three", condition='""'):
     text = f"""(float[N,4] x, int64 n, bool go) => (y) {{
+        rows = Shape<end=1>(x) more_than_rows = Add(rows, three)
         y = Loop({count}, {condition}, x) <body = step (int64 i, bool c, float[N,4] h)
             => (bool more, float[N,4] next) {{
             more = Identity(c)
@@ -19,13 +20,16 @@ def decoder(operand="x", count="three", condition='""'):
     return Case("", text, weights=weights, inputs={"n": 2, "go": True})
 
 
-def test_a_product_of_outer_values_runs_once():
-    assert kinds(decoder()) == ["Linear", "Loop", "Add", "Tanh"]
-    check(decoder())
+@pytest.mark.parametrize("count", ["three", "more_than_rows"])
+def test_a_product_of_outer_values_runs_once(count):
+    assert kinds(decoder(count=count)) == ["Linear", "Loop", "Add", "Tanh"]
+    check(decoder(count=count))
 
 
 @pytest.mark.parametrize(
-    "changes", [{"operand": "h"}, {"count": "n"}, {"condition": "go"}], ids=str
+    "changes",
+    [{"operand": "h"}, {"count": "n"}, {"count": "rows"}, {"condition": "go"}],
+    ids=str,
 )
 def test_one_that_changes_or_may_never_run_stays(changes):
     assert kinds(decoder(**changes)) == ["Loop", "Linear", "Add", "Tanh"]
@@ -34,7 +38,7 @@ def test_one_that_changes_or_may_never_run_stays(changes):
 
 def test_one_in_another_module_stays():
     case = scoped(decoder())
-    case.model.graph.node[0].attribute[0].g.node[1].name = "/m/attention/MatMul"
+    case.model.graph.node[-1].attribute[0].g.node[1].name = "/m/attention/MatMul"
     assert kinds(case) == ["Loop", "Linear", "Add", "Tanh"]
 
 

@@ -15,15 +15,10 @@ def hoist_invariant_products(graph: Graph) -> None:
     for node in graph.nodes:
         for subgraph in node.subgraphs:
             hoist_invariant_products(subgraph)
-        if isinstance(node, Loop) and _has_step(node):
+        if isinstance(node, Loop) and node.has_step:  # else the operands need not fit
             nodes += _take_invariants(node)
         nodes.append(node)
     graph.nodes = nodes
-
-
-def _has_step(loop: Loop) -> bool:
-    """Without a step, the operands need not fit."""
-    return not loop.condition and (not loop.count or (loop.count.scalar or 0) >= 1)
 
 
 def _take_invariants(loop: Loop) -> list[Node]:

@@ -23,7 +23,8 @@ def descend(
     node, rows = nodes.flatten(), torch.arange(nodes.shape[1], device=nodes.device)
     place = feature.index_select(0, node).view_as(nodes).mul_(nodes.shape[1]).add_(rows)
     value = columns.index_select(0, place.flatten())
-    way = (value <= threshold.index_select(0, node)).int()
+    # With 16 bits torch.compile does not vectorize the lookups, which would slow them.
+    way = (value <= threshold.index_select(0, node)).short()
     if branches.shape[1] == 3:  # the last is for NaN
         way = way.masked_fill(value.isnan(), 2)
     index = way.add(node, alpha=branches.shape[1])
