@@ -17,6 +17,7 @@ from onnx_import.codegen.lower.nodes import (
     ChannelsLastConvTranspose,
     ScaleShift,
 )
+from onnx_import.codegen.lower.token_grids import split_before_transposing
 from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.graph import Graph, Node, Value
 from onnx_import.ir.core.origin import Origin
@@ -68,7 +69,8 @@ def _convert_images(graph: Graph) -> None:
         and form.window.rank == 2
     }
     if unsafe := [conv for conv in convs.values() if _is_unsafe(conv)]:
-        permuted = _downstream(graph, filter(_is_permuted, graph.readers()))
+        moves = (node.output for node in graph.nodes if isinstance(node, Transpose))
+        permuted = _downstream(graph, moves)
         for image in dict.fromkeys(conv.x for conv in unsafe if conv.x in permuted):
             _convert(graph, image, undo=True)
         return
@@ -76,6 +78,7 @@ def _convert_images(graph: Graph) -> None:
     has_group_norm = any(isinstance(n, GroupNorm | InstanceNorm) for n in graph.walk())
     if len(convs) < MIN_CONVOLUTIONS or has_group_norm:
         return
+    images = {conv.x for conv in convs.values()}
     features = _downstream(graph, (conv.output for conv in convs))
     inner_shapes = {conv.weight.shape for conv in convs.values() if conv.x in features}
     entries: dict[Value, None] = {}
@@ -91,6 +94,8 @@ def _convert_images(graph: Graph) -> None:
     for image in entries:
         if image.rank == 4 and image.data is None:
             _convert(graph, image)
+    converted = [node.output for node in graph.nodes if isinstance(node, ChannelsLast)]
+    split_before_transposing(graph, images & _downstream(graph, converted))
 
 
 def _is_unsafe(conv: Conv | ConvTranspose | IntegerConv) -> bool:
@@ -135,12 +140,9 @@ def _layout_operands(image: Value) -> list[Value]:
 
 
 def _is_channels_last(image: Value) -> bool:
-    return _is_permuted(image) and image.dim(1) != 1
-
-
-def _is_permuted(image: Value) -> bool:
     node = image.producer
-    return isinstance(node, Transpose) and node.perm == (0, 3, 1, 2)
+    is_permuted = isinstance(node, Transpose) and node.perm == (0, 3, 1, 2)
+    return is_permuted and image.dim(1) != 1
 
 
 def _convert(graph: Graph, image: Value, *, undo: bool = False) -> None:

@@ -202,6 +202,37 @@ def test_a_resize_by_hand_passes_the_layout_on(mode):
     assert [x.stride(1) for x in images] == [1, 1, 1, 1]
 
 
+def through_tokens(name, target=(0, 4, 2, 6), then="y = Conv(grid, w4)"):
+    """The image `c` becomes 12 tokens of 4 features, and these an image again."""
+    ending = f"""{ints("rows", 0, 4, 12)} {ints("target", *target)}
+        flat = Reshape(c, rows) turned = Transpose<perm=[0,2,1]>(flat)
+        tokens = Softmax(turned) back = Transpose<perm=[0,2,1]>(tokens)
+        grid = Reshape(back, target) {then}"""
+    case = network("float[N,3,5,6] image", "", ending)
+    case.weights |= {"w4": (5, target[1], 1, 1)}
+    return Case(**vars(case) | {"name": name})
+
+
+@each(through_tokens("tokens"), through_tokens("tokens_of_any_width", (0, 4, 2, -1)))
+def test_tokens_become_a_channels_last_image_in_a_batch_of_one(case):
+    module, results = check(case), []
+    [layer] = [m for m in module.modules() if getattr(m, "out_channels", 0) == 5]
+    layer.register_forward_hook(lambda _, __, y: results.append(y))
+    assert module(torch.ones(1, 3, 5, 6)).is_contiguous()
+    assert results[0].stride(1) == 1
+
+
+@each(
+    through_tokens("other_channels", (0, 2, 4, 6)),
+    through_tokens(
+        "read_again", then="e = Conv(grid, w4) m = ReduceMax(back) y = Mul(e, m)"
+    ),
+)
+def test_other_reshapes_of_tokens_stay(case):
+    assert "permute" not in source_of(case.proto())
+    check(case)
+
+
 @pytest.mark.parametrize(
     "ending, needs_a_copy",
     [
@@ -249,6 +280,11 @@ def test_a_norm_keeps_its_variance_beside_a_large_mean(norm):
         ("float[N,3,10,10] image", "", 3),
         ("float[N,10,10,3] x", "image = Transpose<perm=[0,3,1,2]>(x)", 3),
         ("float[N,10,10,1] x", "image = Transpose<perm=[0,3,1,2]>(x)", 1),
+        (
+            "float[2,100,3] x",
+            f"{ints('s', 2, 3, 10, 10)} t = Transpose<perm=[0,2,1]>(x) image = Reshape(t, s)",
+            3,
+        ),
     ],
 )
 def test_no_kernel_that_corrupts_memory_is_reached(inputs, start, channels, window):
