@@ -177,14 +177,15 @@ def scattered(name, indices, attributes="axis=1"):
 # The last two steps lie past the end, and so write nothing.
 STEPWISE = formula(
     "stepwise",
-    """y = Loop(seven, "", first) <body = step (int64 i, bool go, float[N,5,3] x) =>
+    """count = Constant<value_int=7>()
+    y = Loop(count, "", first) <body = step (int64 i, bool go, float[N,5,3] x) =>
     (bool again, float[N,5,3] y) {
         again = Identity(go) start = Reshape(i, i1) end = Add(start, i1)
         u = ReduceSum<keepdims=0>(x, i1) """
     + SET_VALUE
     + "}>",
     "float[N,5,3] first",
-    constants=LINES | {"seven": [7]},
+    constants=LINES,
 )
 
 
