@@ -288,6 +288,19 @@ def test_vmap_and_forward_derivatives():
     assert_paths_agree(layer, x, lambda x: torch.func.jvp(layer, (x,), (x,))[1])
 
 
+@pytest.mark.filterwarnings("ignore:`torch.jit.script`")
+def test_the_forward_derivative_of_a_bias():
+    layer = make("dynamic")
+    x, ones = input_for(layer, 2), torch.ones(24)
+    with torch.no_grad():
+        _, slope = torch.func.jvp(
+            lambda bias: torch.func.functional_call(layer, {"bias": bias}, x),
+            (ones,),
+            (ones,),
+        )
+    assert torch.equal(slope, ones.expand(2, 24))
+
+
 def stepped(outputs, operands="", level=0, **weights):
     text = f"""(float[1,1,128] x, float[1,T,{outputs}] past) => (y, present) {{
         new = com.microsoft.MatMulNBits<K=128, N={outputs}, bits=4, block_size=32,

@@ -195,7 +195,7 @@ def is_cpu_inference(x: Tensor) -> bool:
     if torch.is_grad_enabled() or is_exported:
         return False
     is_float32 = x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    return x.is_cpu and is_float32 and forward_ad.unpack_dual(x).tangent is None
+    return x.is_cpu and is_float32 and forward_ad._current_level < 0
 
 
 class QuantizedLinear(StaticInt8Layer):
