@@ -31,7 +31,7 @@ def _reduced_mask(value: Value, rewriter: Rewriter) -> Reduce | None:
     if node.op == "Max" and not (axes and all(is_nonzero(node.x.dim(a)) for a in axes)):
         return None
     mask = _mask_behind(node.x, rewriter)
-    return mask and node.replace(x=mask)
+    return None if mask is None else node.replace(x=mask)
 
 
 @RULES.on(Cast)
