@@ -11,12 +11,14 @@ from onnx_import.codegen.ops.shared.quantized import (
 )
 from onnx_import.codegen.protocol import implements
 from onnx_import.codegen.python.expr import Expr, unless
+from onnx_import.ir.core.dtypes import DType
 from onnx_import.ir.core.transforms import PackPlanes
 from onnx_import.ir.nodes.packed import PackedEmbedding, PackedLinear, PackedMatrix
 from onnx_import.ir.nodes.shared.stored import Stored
 
-# The kernel is for steps of few rows. On less, it saves too little to be worth its lines.
+# On less, a kernel saves too little to be worth its lines.
 MIN_KERNEL_WEIGHTS = 2**15
+MAX_UNPACKED_WEIGHTS = 2**24  # oneDNN takes the whole weight as floats
 
 
 @implements(PackedMatrix)
@@ -35,14 +37,25 @@ def linear_layer(node: PackedLinear, ctx: Context) -> Expr:
     sizes = node.codes.data.shape[::-1]
     is_int4 = node.bits == 4 and node.codes.data.dtype.is_integer
     is_regular = is_int4 and sizes[0] % math.lcm(node.block_size, 2) == 0
-    is_large = math.prod(sizes) >= MIN_KERNEL_WEIGHTS and sizes[1] % 2 == 0
-    prefix = "Fast" if is_regular and is_large and ctx.has_states else ""
+    prefix = _kernel_prefix(node, is_regular, ctx)
     if is_regular and not (node.zero_point or node.bias):
-        prefix = "Rounding" if prefix and _suits_rounding_kernel(node) else prefix
+        if prefix == "Fast" and _suits_rounding_kernel(node):
+            prefix = "Rounding"
         init = ctx.helper(f"{prefix}Int4Linear")(*sizes, block_size=node.block_size)
         return _stored_in(init, node, "linear", ctx)
     bias = stored_bias(node.bias)
     return packed_layer(node, f"{prefix}PackedLinear", sizes, "linear", ctx, bias)
+
+
+def _kernel_prefix(node: PackedLinear, is_regular: bool, ctx: Context) -> str:
+    """A model with states gets few rows at each step, and any other gets many."""
+    rows, columns = node.codes.data.shape
+    if rows * columns < MIN_KERNEL_WEIGHTS:
+        return ""
+    if ctx.has_states:
+        return "Fast" if is_regular and rows % 2 == 0 else ""
+    is_float32 = node.scale.data.dtype is DType.FLOAT32
+    return "OneDNN" if is_float32 and rows * columns <= MAX_UNPACKED_WEIGHTS else ""
 
 
 def _suits_rounding_kernel(node: PackedLinear) -> bool:

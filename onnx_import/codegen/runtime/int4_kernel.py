@@ -12,6 +12,7 @@ from torch import Tensor
 
 from onnx_import.codegen.runtime.kernels import (
     cpu_operator,
+    empty_product,
     is_cpu_inference,
     packed_copy,
 )
@@ -38,7 +39,7 @@ def blocks_of_rows(count: int, size: int, blocks: int) -> tuple[Tensor, Tensor]:
     return rows % size, rows[:: size // blocks].contiguous()
 
 
-@functools.partial(cpu_operator, lambda x, w, *_: x.new_empty(*x.shape[:-1], len(w)))
+@functools.partial(cpu_operator, empty_product)
 def int4_linear(x: Tensor, packed: Tensor, scale: Tensor) -> Tensor:
     """Sum the rows of each block, weighted by `x`, and then the scaled blocks."""
     rows = blocks_of_rows(x.numel(), x.shape[-1], scale.shape[1])

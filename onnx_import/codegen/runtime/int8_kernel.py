@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from onnx_import.codegen.runtime.kernels import cpu_operator, packed_copy
+from onnx_import.codegen.runtime.kernels import cpu_operator, empty_product, packed_copy
 from onnx_import.codegen.runtime.quantizing import dynamic_steps
 
 ZERO = torch.zeros(1, dtype=torch.int64, device="cpu")  # the weights' zero point
@@ -77,10 +77,6 @@ def safe_parts(weight: Tensor, zero_point: Tensor, limit: int) -> list:
 def pack_int8(weight: Tensor, zero_point: Tensor) -> list:
     parts = safe_parts(weight, zero_point, largest_safe_weight(try_linear))
     return [(rows, torch.ops.onednn.qlinear_prepack(p, None)) for rows, p in parts]
-
-
-def empty_product(x: Tensor, weight: Tensor, *_: Any) -> Tensor:
-    return x.new_empty(*x.shape[:-1], len(weight))
 
 
 @functools.partial(cpu_operator, empty_product)

@@ -30,6 +30,10 @@ def cpu_operator(like: Callable[..., Tensor], function: Callable[..., Tensor]) -
     return getattr(torch.ops.model, name).default
 
 
+def empty_product(x: Tensor, weight: Tensor, *_: Any) -> Tensor:
+    return x.new_empty(*x.shape[:-1], len(weight))
+
+
 def fingerprint(weight: Tensor) -> object:
     if weight.is_inference():  # these do not count their changes
         return weight.numpy().tobytes()

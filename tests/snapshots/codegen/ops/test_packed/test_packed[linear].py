@@ -46,8 +46,8 @@ class PackedMatrix(nn.Module):
         if torch.compiler.is_compiling():  # there bytes are slow, and export as signed
             codes = torch.cat([(codes.int() >> low & mask).float() for low in lows], -1)
         elif self.bits < 8:
-            planes = [(codes >> low if low else codes) & mask for low in lows]
-            codes = torch.cat(planes, -1)
+            inner = [codes >> low & mask for low in lows[1:-1]]
+            codes = torch.cat([codes & mask, *inner, codes >> lows[-1]], -1)
         blocks = (self.scale.shape[1], self.block_size)
         return codes[..., : blocks[0] * blocks[1]].unflatten(-1, blocks)
 
