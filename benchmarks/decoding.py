@@ -15,6 +15,7 @@ import onnxruntime
 import torch
 
 import onnx_import
+from benchmarks.plotting import plot
 from benchmarks.runtime import one_thread_session
 from benchmarks.timing import Call, fastest, print_header, print_row
 
@@ -54,15 +55,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--compile", action="store_true", help="add a compiled step")
+    parser.add_argument("--plot", type=Path, help="an image file to write")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     contenders = ["generated", "compiled"] if arguments.compile else ["generated"]
-    print_header("Model", "onnxruntime, ms", *contenders)
+    print_header("Model", "onnxruntime, ms a token", *contenders)
+    ratios = {}
     for folder in arguments.folders:
         times = fastest(calls_of(folder, arguments.compile), rounds=5)
         unit = times.pop("onnxruntime")
-        ratios = (f"{time / unit:.2f}" for time in times.values())
-        print_row(folder.name, f"{unit / TOKENS * 1e3:.3g}", *ratios)
+        ratios[folder.name] = {name: time / unit for name, time in times.items()}
+        cells = (f"{ratio:.2f}" for ratio in ratios[folder.name].values())
+        print_row(folder.name, f"{unit / TOKENS * 1e3:.3g}", *cells)
+    if arguments.plot:
+        plot(ratios, "generate()", arguments.plot)
 
 
 if __name__ == "__main__":

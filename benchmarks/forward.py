@@ -21,6 +21,7 @@ import torch
 import torch._inductor.config
 
 import onnx_import
+from benchmarks.plotting import Ratios, plot
 from benchmarks.runtime import one_thread_session
 from benchmarks.timing import Call, fastest, print_header, print_row
 from benchmarks.zoo import CASES, ORIGINALS
@@ -40,6 +41,20 @@ def compiled(path: Path, freezing: bool = False) -> Any:
     return model
 
 
+def with_medium_precision(path: Path) -> Any:
+    """The setting sends float products to oneDNN. It is global, so each call undoes it."""
+    model = onnx_import.load(path)
+
+    def call(*inputs: torch.Tensor) -> Any:
+        torch.set_float32_matmul_precision("medium")
+        try:
+            return model(*inputs)
+        finally:
+            torch.set_float32_matmul_precision("highest")
+
+    return call
+
+
 def with_onnx2fx(path: Path) -> Any:
     import onnx2fx
 
@@ -54,6 +69,7 @@ def with_onnx2pytorch(path: Path) -> Any:
 
 LOADERS: dict[str, Loader] = {
     "generated": onnx_import.load,
+    "medium": with_medium_precision,
     "compiled": compiled,
     "frozen": functools.partial(compiled, freezing=True),
     "original": original,
@@ -98,32 +114,10 @@ def calls_of(folder: Path, loaders: dict[str, Loader]) -> dict[str, Call]:
     return calls
 
 
-def mean_of(name: str, ratios: dict[str, dict[str, float]]) -> str:
+def mean_of(name: str, ratios: Ratios) -> str:
     """With the count of models, since not every contender runs them all."""
     found = [row[name] for row in ratios.values() if name in row]
     return f"{statistics.geometric_mean(found):.2f} of {len(found)}" if found else "-"
-
-
-def plot(ratios: dict[str, dict[str, float]], names: list[str], file: Path) -> None:
-    from matplotlib import pyplot
-
-    figure, axes = pyplot.subplots(figsize=(8, 0.3 * len(ratios) + 1.2), layout="tight")
-    for name, marker in zip(names, "oDs|x+"):
-        rows = {
-            row: found[name]
-            for row, found in enumerate(ratios.values())
-            if name in found
-        }
-        axes.scatter(list(rows.values()), list(rows), label=name, marker=marker, s=50)
-    axes.axvline(1, color="gray", linewidth=1)
-    axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}x")
-    axes.set_yticks(range(len(ratios)), list(ratios))
-    axes.invert_yaxis()
-    axes.grid(axis="y", alpha=0.3)
-    axes.set_xlabel("time of forward() against onnxruntime's, one thread")
-    axes.legend()
-    figure.savefig(file, dpi=110)
 
 
 def main() -> None:
@@ -148,7 +142,7 @@ def main() -> None:
         print_row(model, f"{unit * 1e3:.3g}" if unit < 1 else round(unit * 1e3), *cells)
     print_row("Geometric mean", "", *(mean_of(name, ratios) for name in loaders))
     if arguments.plot:
-        plot(ratios, list(loaders), arguments.plot)
+        plot(ratios, "forward()", arguments.plot)
 
 
 if __name__ == "__main__":
