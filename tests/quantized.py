@@ -1,7 +1,8 @@
-"""Operands for quantized test cases."""
+"""Operands and probes for quantized test cases."""
 
 import numpy as np
 from onnx import helper, numpy_helper
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from tests.harness import Case, make_feeds, session
 
@@ -20,6 +21,13 @@ def scales(*shape, size=0.02):
     return rng.uniform(size / 2, size, shape).astype(np.float32)
 
 
+def four_bit_product(outputs, operands="", level=0):
+    """The text of a MatMulNBits of `x` with 128 features, and its two weights."""
+    node = f"""com.microsoft.MatMulNBits<K=128, N={outputs}, bits=4, block_size=32,
+        accuracy_level={level}>(x, w, s{operands})"""
+    return node, {"w": codes("uint8", outputs, 4, 16), "s": scales(outputs, 4)}
+
+
 def at_run_time(case):
     """The same case, with its weights fed as inputs."""
     model = case.proto()
@@ -33,3 +41,19 @@ def at_run_time(case):
     return Case(
         case.name, model, inputs=feed, expected=expected, tolerance=case.tolerance
     )
+
+
+class Calls(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.namespaces = set()
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        self.namespaces.add(func.namespace)
+        return func(*args, **(kwargs or {}))
+
+
+def uses_kernel(layer, x):
+    with Calls() as calls:
+        layer(x)
+    return "model" in calls.namespaces

@@ -6,7 +6,6 @@ import pickle
 
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from onnx_import.codegen.runtime import (
     int4_kernel,
@@ -22,7 +21,7 @@ from onnx_import.codegen.runtime.integer_layers import (
     QuantizedLinear,
 )
 from tests.harness import Case, check
-from tests.quantized import codes, scales
+from tests.quantized import codes, four_bit_product, uses_kernel
 
 LAYERS = {
     "dynamic": lambda: DynamicQuantizedLinear(64, 24),
@@ -66,22 +65,6 @@ def assert_paths_agree(layer, x, fast=None):
     with torch.no_grad():
         result = (layer if fast is None else fast)(x)
     torch.testing.assert_close(result, layer(x), rtol=1e-5, atol=1e-5, equal_nan=True)
-
-
-class Calls(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.namespaces = set()
-
-    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
-        self.namespaces.add(func.namespace)
-        return func(*args, **(kwargs or {}))
-
-
-def uses_kernel(layer, x):
-    with Calls() as calls:
-        layer(x)
-    return "model" in calls.namespaces
 
 
 @pytest.mark.parametrize("rows", [(), (0,), (1, 1), (2, 3), (40,)], ids=str)
@@ -302,14 +285,13 @@ def test_the_forward_derivative_of_a_bias():
 
 
 def stepped(outputs, operands="", level=0, **weights):
+    node, packed = four_bit_product(outputs, operands, level)
     text = f"""(float[1,1,128] x, float[1,T,{outputs}] past) => (y, present) {{
-        new = com.microsoft.MatMulNBits<K=128, N={outputs}, bits=4, block_size=32,
-            accuracy_level={level}>(x, w, s{operands})
+        new = {node}
         present = Concat<axis=1>(past, new)
         y = ReduceMax(present)
     }}"""
-    weights |= {"w": codes("uint8", outputs, 4, 16), "s": scales(outputs, 4)}
-    return Case("stepped", text, weights=weights)
+    return Case("stepped", text, weights=weights | packed)
 
 
 @pytest.mark.parametrize(

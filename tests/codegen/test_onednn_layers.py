@@ -2,7 +2,6 @@
 
 import pytest
 import torch
-from torch.profiler import profile
 
 from onnx_import.codegen.ops import packed
 from onnx_import.codegen.runtime import onednn_layers
@@ -11,7 +10,7 @@ from onnx_import.codegen.runtime.onednn_layers import (
     OneDNNPackedLinear,
 )
 from tests.harness import Case, check
-from tests.quantized import codes, scales
+from tests.quantized import four_bit_product, uses_kernel
 
 pytestmark = pytest.mark.skipif(
     not torch.backends.mkldnn.is_available(), reason="needs oneDNN"
@@ -37,12 +36,6 @@ def layer(request, monkeypatch):
     return layer
 
 
-def uses_onednn(layer, x):
-    with profile() as profiler:
-        layer(x)
-    return any("model::onednn" in event.key for event in profiler.key_averages())
-
-
 @pytest.mark.parametrize("rows", [(0,), (63,), (64,), (2, 33), (4, 4, 5)], ids=str)
 @pytest.mark.parametrize("stride", [1, 2])
 def test_both_paths_agree(layer, rows, stride):
@@ -54,13 +47,13 @@ def test_both_paths_agree(layer, rows, stride):
 
 def test_only_inference_on_many_rows_of_float32_uses_it(layer, monkeypatch):
     x = torch.randn(64, 40)
-    assert not uses_onednn(layer, x)
+    assert not uses_kernel(layer, x)
     with torch.no_grad():
-        assert uses_onednn(layer, x)
-        assert not uses_onednn(layer, x[1:])
-        assert not uses_onednn(layer.double(), x.double())
+        assert uses_kernel(layer, x)
+        assert not uses_kernel(layer, x[1:])
+        assert not uses_kernel(layer.double(), x.double())
         monkeypatch.setattr(onednn_layers, "PREFERS_ONEDNN", False)
-        assert not uses_onednn(layer.float(), x)
+        assert not uses_kernel(layer.float(), x)
 
 
 def test_an_input_of_another_width_fails(layer):
@@ -80,12 +73,9 @@ def test_it_compiles_and_exports_for_any_number_of_rows(layer):
 
 
 def product(outputs, operands="", **weights):
-    text = f"""(float[2,32,128] x) => (y) {{
-        y = com.microsoft.MatMulNBits<K=128, N={outputs}, bits=4, block_size=32>(
-            x, w, s{operands})
-    }}"""
-    weights |= {"w": codes("uint8", outputs, 4, 16), "s": scales(outputs, 4)}
-    return Case("product", text, weights=weights)
+    node, packed = four_bit_product(outputs, operands)
+    text = f"(float[2,32,128] x) => (y) {{ y = {node} }}"
+    return Case("product", text, weights=weights | packed)
 
 
 @pytest.mark.parametrize(
