@@ -21,7 +21,8 @@ KINDS = {
     "attention": "scaled_dot_product",
     "norms": "_norm",
     "elementwise": r"::_*(add|sub|mul|div|pow|round|clamp|copy|cat|a(min|max)|sum|bitwise"
-    r"|rshift|[sg][ei]lu|hardswish|tanh|sqrt|where)",
+    r"|rshift|[sg][ei]lu|hardswish|tanh|sigmoid|sqrt|where|eq$)",
+    "others": "pool|upsample|softmax|::(index|embedding|gather)",
 }
 
 
