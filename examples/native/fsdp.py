@@ -51,8 +51,11 @@ def work(rank: int, folder: str) -> None:
     gathered = {key: value.full_tensor() for key, value in model.state_dict().items()}
     torch.testing.assert_close(gathered, dict(whole.state_dict()), atol=1e-5, rtol=1e-4)
     if rank == 0:
-        print("sharded training gives the same weights as one process")
+        print("sharded training gives the same weights as one process", flush=True)
     dist.destroy_process_group()
+    # The mesh keeps gloo's threads alive, and one that frees a tensor while Python
+    # shuts down aborts the process. Leave without that shutdown.
+    os._exit(0)
 
 
 def main() -> None:
