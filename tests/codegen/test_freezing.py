@@ -137,3 +137,14 @@ def test_a_frozen_recurrent_layer_runs():
 def test_the_command_reports_what_it_froze(here):
     said = run("convert", "net.onnx", "-o", "out", "--freeze", "b?").output
     assert said.count(".bias") == 2 and "--freeze names it" in said
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    "element, dtype",
+    [("float16", np.float16), ("float", np.float32), ("double", np.float64)],
+)
+def test_unbounded_constants_convert_without_a_warning(element, dtype):
+    limits = np.array([0.5, np.finfo(dtype).max, np.inf], dtype)
+    text = f"({element}[N,3] x) => (y) {{ y = Min(x, limits) }}"
+    check(Case("unbounded", text, 21, {"limits": limits}))

@@ -77,6 +77,7 @@ def is_mask_or_index(data: TensorData) -> bool:
     return len(sample) > 8 and (set(sample) == {0, 1} or sample[:8] == list(range(8)))
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a bound may be huge or infinite
 def is_written_by_hand(data: TensorData) -> bool:
     """Whether all numbers are short, or a few recur, as in anchors and image statistics."""
     if not 0 < data.size <= MAX_ELEMENTS:
